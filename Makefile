@@ -1,0 +1,42 @@
+BIN := .venv/bin
+LAYERS := deployments flows forecasting tasks
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt
+
+.PHONY: install demo test test-slow lint pin
+
+install: .venv/installed
+
+demo: install
+	$(BIN)/rollcast run examples/rollcast.toml --workspace forecasts
+
+test: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-slow: .venv/installed-dev
+	$(BIN)/pytest -m slow
+
+lint: .venv/installed-dev .namespace
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	cd .namespace && ../$(BIN)/mypy --config-file ../pyproject.toml -p rollcast
+	cd .namespace && ../$(BIN)/lint-imports --config ../pyproject.toml --no-cache
+
+pin: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --no-header --no-annotate -o constraints.txt
+
+$(BIN)/uv:
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet uv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) -e ".[dev]"
+	touch $@ .venv/installed
+
+# mypy and import-linter do not follow the package mapping in pyproject.toml.
+.namespace:
+	mkdir -p $@/rollcast
+	for layer in $(LAYERS); do ln -s ../../$$layer $@/rollcast/$$layer; done

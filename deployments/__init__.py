@@ -1,0 +1,1 @@
+"""Ways to start flows: the command line, servers and schedules."""

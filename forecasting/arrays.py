@@ -1,0 +1,21 @@
+"""Array types, and the one reduction that NumPy cannot do without warnings."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+
+def ratio(numerator: Any, denominator: Any) -> Floats:
+    """Division that gives NaN where the denominator is zero."""
+    return np.asarray(numerator / np.where(denominator != 0, denominator, np.nan))
+
+
+def observed_mean(values: Floats, axis: int | tuple[int, ...] | None = None) -> Floats:
+    """The mean of the values that are not NaN; NaN where there are none."""
+    seen = ~np.isnan(values)
+    return ratio(np.where(seen, values, 0).sum(axis=axis), seen.sum(axis=axis))

@@ -1,0 +1,1 @@
+"""Backtests, metrics, the blend and its intervals."""

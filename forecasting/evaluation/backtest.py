@@ -1,0 +1,65 @@
+"""Fit one model at every cutoff, and on all of the data."""
+
+import logging
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.models.protocol import Fitted, Model
+from rollcast.forecasting.panel import Panel
+
+log = logging.getLogger(__name__)
+
+MAX_FAILED_SHARE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A trained model with its forecasts. NaN rows are series that it could not forecast.
+
+    Attributes:
+        backtest: (windows, series, horizon).
+        future: (series, horizon), from `fitted`, which saw all of the data.
+    """
+
+    name: str
+    fitted: Fitted
+    backtest: Floats
+    future: Floats
+    seconds: float
+
+
+@dataclass(frozen=True)
+class FailedModel:
+    name: str
+    reason: str
+
+
+def train(
+    name: str, model: Model, panel: Panel, windows: Windows, *, seed: int
+) -> Candidate | FailedModel:
+    """Backtest and fit. A model's own errors cost that model, not the run."""
+    needed = model.min_history(panel)
+    eligible = panel.live & (panel.counts >= needed)
+    if not eligible.any():
+        return FailedModel(name, f"it needs {needed} observations, and no series has as many")
+    started = time.perf_counter()
+    stops = (*windows.cutoffs, panel.length)
+    forecasts = np.empty((len(stops), len(panel), windows.horizon))
+    try:
+        fits = model.fit_rolling(panel, stops, horizon=windows.horizon, seed=seed)
+        for window, (stop, fitted) in enumerate(zip(stops, fits, strict=True)):
+            forecasts[window] = fitted.predict(panel.until(stop), windows.horizon)
+    except (Refusal, MemoryError):
+        raise
+    except Exception as error:
+        log.debug("%s failed", name, exc_info=True)
+        return FailedModel(name, f"{type(error).__name__}: {error}")
+    failed = np.isnan(forecasts[-1, eligible, 0])
+    if failed.mean() > MAX_FAILED_SHARE:
+        return FailedModel(name, f"no finite forecast for {failed.sum()} of {len(failed)} series")
+    return Candidate(name, fitted, forecasts[:-1], forecasts[-1], time.perf_counter() - started)

@@ -1,0 +1,123 @@
+"""Score the candidates, blend them, and score the blend out of sample."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.errors import Failure
+from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
+from rollcast.forecasting.evaluation.blend import Blend
+from rollcast.forecasting.evaluation.fallback import FALLBACK, or_fallback
+from rollcast.forecasting.evaluation.intervals import BOUNDS, Intervals
+from rollcast.forecasting.evaluation.metrics import coverage, score, window_scales
+from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.forecaster import Forecaster
+from rollcast.forecasting.panel import Panel
+
+BLEND = "blend"
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """Arrays are (windows, series, horizon).
+
+    Attributes:
+        backtests: Each model's forecasts and the blend's, with fallbacks filled in.
+        bounds: The blend's intervals, as they would have been at each cutoff.
+        reference: Seasonal naive, whether or not it is in the line-up.
+    """
+
+    panel: Panel
+    windows: Windows
+    candidates: tuple[Candidate, ...]
+    failures: tuple[FailedModel, ...]
+    backtests: dict[str, Floats]
+    bounds: dict[str, Floats]
+    reference: Floats
+    forecaster: Forecaster
+
+    @cached_property
+    def actuals(self) -> Floats:
+        return self.windows.actuals(self.panel)
+
+    @cached_property
+    def scales(self) -> Floats:
+        return window_scales(self.panel, self.windows)
+
+    @cached_property
+    def leaderboard(self) -> pd.DataFrame:
+        """One row a model, best RMSE first. Failed models come last, with the reason."""
+        board = self._scores(axis=(0, 1, 2)).droplevel(1)
+        board["weight"] = pd.Series(self.forecaster.blend.weights, list(self.forecaster.members))
+        board["seconds"] = pd.Series({c.name: c.seconds for c in self.candidates})
+        for level in (80, 95):
+            low, high = self.bounds[f"lo_{level}"], self.bounds[f"hi_{level}"]
+            board.loc[BLEND, f"coverage_{level}"] = float(coverage(low, high, self.actuals))
+        reasons = {failure.name: f"failed: {failure.reason}" for failure in self.failures}
+        board = board.sort_values("rmse", kind="stable")
+        board = board.reindex([*board.index, *reasons])
+        return board.assign(status=[reasons.get(name, "ok") for name in board.index]).reset_index()
+
+    @cached_property
+    def by_step(self) -> pd.DataFrame:
+        """Columns: model, step (from 1), then the metrics."""
+        scores = self._scores(axis=(0, 1)).rename_axis(["model", "step"]).reset_index()
+        return scores.assign(step=scores["step"] + 1)
+
+    @cached_property
+    def by_series(self) -> pd.DataFrame:
+        """Columns: model, row (of the panel), then the metrics."""
+        return self._scores(axis=(0, 2)).rename_axis(["model", "row"]).reset_index()
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        found = [Finding("failed_model", 1, f"{f.name} failed: {f.reason}.") for f in self.failures]
+        for candidate in self.candidates:
+            if count := int(np.isnan(candidate.future[self.panel.live, 0]).sum()):
+                message = f"{count:,} series are forecast without {candidate.name}."
+                found.append(Finding("fallback", count, f"{message} The model column says why."))
+        if np.isnan(self.actuals).all():
+            message = "The history is too short to backtest: weights and intervals are defaults."
+            found.append(Finding("no_backtest", 1, message))
+        return tuple(found)
+
+    def _scores(self, *, axis: tuple[int, ...]) -> pd.DataFrame:
+        reference = score(self.reference, self.actuals, self.scales, axis=axis)["rmse"]
+        tables = {}
+        for name, forecasts in self.backtests.items():
+            metrics = score(forecasts, self.actuals, self.scales, axis=axis)
+            metrics["rmse_vs_seasonal_naive"] = ratio(metrics["rmse"], reference)
+            tables[name] = pd.DataFrame({k: np.atleast_1d(v) for k, v in metrics.items()})
+        return pd.concat(tables, names=["model", None])
+
+
+def evaluate(
+    trained: Sequence[Candidate | FailedModel], panel: Panel, windows: Windows
+) -> Evaluation:
+    candidates = tuple(c for c in trained if isinstance(c, Candidate))
+    failures = tuple(f for f in trained if isinstance(f, FailedModel))
+    if not candidates:
+        raise Failure("No model worked. " + " ".join(f"{f.name}: {f.reason}." for f in failures))
+    backtests = [candidate.backtest for candidate in candidates]
+    blended, reference = np.full((2, *backtests[0].shape), np.nan)
+    bounds = {name: np.empty_like(blended) for name in BOUNDS}
+    for window, cutoff in enumerate(windows.cutoffs):
+        past = panel.until(cutoff)
+        reference[window] = FALLBACK.predict(past, windows.horizon)
+        point = Blend.learn(backtests, windows, past).combine([b[window] for b in backtests], past)
+        blended[window] = point = or_fallback(point, reference[window])
+        for name, bound in Intervals.learn(blended, windows, past).bounds(point, past).items():
+            bounds[name][window] = bound
+    forecaster = Forecaster(
+        members={candidate.name: candidate.fitted for candidate in candidates},
+        blend=Blend.learn(backtests, windows, panel),
+        intervals=Intervals.learn(blended, windows, panel),
+        horizon=windows.horizon,
+    )
+    scored = {BLEND: blended} | {c.name: or_fallback(c.backtest, reference) for c in candidates}
+    return Evaluation(panel, windows, candidates, failures, scored, bounds, reference, forecaster)

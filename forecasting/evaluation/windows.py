@@ -1,0 +1,41 @@
+"""The rolling cutoffs on which every model is scored."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.panel import Panel
+
+MIN_SCORED_HISTORY = 2
+
+
+@dataclass(frozen=True)
+class Windows:
+    """A cutoff is the number of periods that a model sees. Cutoffs rise."""
+
+    cutoffs: tuple[int, ...]
+    horizon: int
+
+    def actuals(self, panel: Panel) -> Floats:
+        """What followed each cutoff, (windows, series, horizon).
+
+        NaN marks what is not scored: gaps, series too new at the cutoff, and all that lies
+        past the panel's end. So a panel that was cut hides later errors from whoever learns.
+        """
+        actuals = np.full((len(self.cutoffs), len(panel), self.horizon), np.nan)
+        for window, cutoff in zip(actuals, self.cutoffs, strict=True):
+            known = panel.values[:, cutoff : cutoff + self.horizon]
+            past = panel.until(cutoff)
+            scored = past.live & (past.counts >= MIN_SCORED_HISTORY)
+            window[scored, : known.shape[1]] = known[scored]
+        return actuals
+
+
+def plan_windows(panel: Panel, *, horizon: int, count: int) -> Windows:
+    """Up to `count` windows that end with the data, overlapping only where history is short."""
+    half = max((panel.length + 1) // 2, MIN_SCORED_HISTORY)
+    latest = max(panel.length - horizon, half)
+    stride = int(np.clip((latest - half) // max(count - 1, 1), 1, horizon))
+    cutoffs = [latest - stride * back for back in reversed(range(count))]
+    return Windows(tuple(c for c in cutoffs if half <= c < panel.length), horizon)

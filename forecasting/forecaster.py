@@ -1,0 +1,53 @@
+"""The fitted blend: what is registered, saved, and run again on next month's data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.evaluation.blend import Blend
+from rollcast.forecasting.evaluation.fallback import FALLBACK, model_labels, or_fallback
+from rollcast.forecasting.evaluation.intervals import Intervals
+from rollcast.forecasting.models.protocol import Fitted
+from rollcast.forecasting.models.saving import load_state, save_state
+from rollcast.forecasting.panel import Panel
+
+
+@dataclass(frozen=True, eq=False)
+class Forecaster:
+    members: dict[str, Fitted]
+    blend: Blend
+    intervals: Intervals
+    horizon: int
+
+    def predict(self, panel: Panel, horizon: int | None = None) -> pd.DataFrame:
+        """The forecast table of the panel's live series."""
+        steps = horizon or self.horizon
+        return self.table({k: f.predict(panel, steps) for k, f in self.members.items()}, panel)
+
+    def table(self, forecasts: Mapping[str, Floats], panel: Panel) -> pd.DataFrame:
+        """The same, from forecasts that the members have made already."""
+        blended = self.blend.combine([forecasts[name] for name in self.members], panel)
+        horizon = blended.shape[1]
+        point = or_fallback(blended, FALLBACK.predict(panel, horizon))
+        live = np.flatnonzero(panel.live)
+        rows = live.repeat(horizon)
+        table = panel.keys.iloc[rows].reset_index(drop=True)
+        table["period"] = np.tile(panel.future(horizon), len(live))
+        for name, values in {"forecast": point, **self.intervals.bounds(point, panel)}.items():
+            table[name] = values[live].ravel()
+        table["model"] = model_labels(self.members, forecasts, panel)[rows].astype(str)
+        return table
+
+    def save(self, folder: Path) -> None:
+        parts = {"blend": vars(self.blend), "intervals": vars(self.intervals)}
+        save_state(vars(self) | parts, folder)
+
+    @classmethod
+    def load(cls, folder: Path) -> "Forecaster":
+        state = load_state(folder)
+        state |= {"blend": Blend(**state["blend"]), "intervals": Intervals(**state["intervals"])}
+        return cls(**state)

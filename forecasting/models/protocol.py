@@ -1,0 +1,70 @@
+"""What every model is: an immutable specification, and the arrays that it learns."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.settings.validation import Options
+
+# Arrays and JSON values, nested in dicts and lists at will. A "loss" array is tracked as a curve.
+State = dict[str, Any]
+
+
+class Model(Options):
+    """A model's fields are its options. It implements `forecast`, and `learn` if it has weights."""
+
+    name: ClassVar[str]
+
+    @property
+    def label(self) -> str:
+        """What users call this model."""
+        return self.name
+
+    def recipe(self) -> dict[str, Any]:
+        """The name and options as JSON, from which `catalog.build` makes this model again."""
+        return {"name": self.label, **self.model_dump(mode="json")}
+
+    def min_history(self, panel: Panel) -> int:
+        """Observations that a series needs. One with fewer is forecast by a simpler model."""
+        return 1
+
+    def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
+        return {}
+
+    @abstractmethod
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+        """Expected values after the panel's last period, (series, horizon).
+
+        The panel may be later than the one learnt from, and hold other series, empty ones too.
+        A series that the model cannot forecast gets NaN.
+        """
+
+    def fit(self, panel: Panel, *, horizon: int | None = None, seed: int = 0) -> "Fitted":
+        horizon = horizon or panel.timeline.default_horizon
+        return Fitted(self, self.learn(panel, horizon=horizon, seed=seed))
+
+    def fit_rolling(
+        self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int
+    ) -> Iterator["Fitted"]:
+        """One fit for each rising cutoff. Override it to carry work forward, never backward."""
+        return (self.fit(panel.until(stop), horizon=horizon, seed=seed) for stop in cutoffs)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    model: Model
+    state: State
+
+    def predict(self, panel: Panel, horizon: int) -> Floats:
+        """(series, horizon). A row is finite throughout, or NaN throughout."""
+        forecasts = np.asarray(self.model.forecast(self.state, panel, horizon), dtype=float)
+        usable = np.isfinite(forecasts).all(axis=1) & (
+            panel.counts >= self.model.min_history(panel)
+        )
+        floor = np.where(panel.never_negative, 0, -np.inf)
+        return np.where(usable[:, None], np.maximum(forecasts, floor[:, None]), np.nan)

@@ -1,0 +1,1 @@
+"""Cells, windows and training, shared by every TensorFlow model."""

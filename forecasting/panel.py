@@ -1,0 +1,97 @@
+"""Many series at one frequency, as arrays."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Bools, Floats, Ints
+from rollcast.forecasting.timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class Panel:
+    """Series in rows, periods in columns.
+
+    Attributes:
+        values: (series, time) float64. NaN is unknown: before a start, in a gap, after an end.
+        keys: One row of text for each series. A lone series may have no columns.
+        grace: Silent periods after which a series has ended. None: it never ends.
+        drivers: Inputs known ahead, each (series or 1, time + future), NaN where unknown.
+            Cutting a panel leaves them whole.
+    """
+
+    values: Floats
+    keys: pd.DataFrame
+    timeline: Timeline
+    grace: int | None = None
+    drivers: Mapping[str, Floats] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def length(self) -> int:
+        return self.values.shape[1]
+
+    @property
+    def season(self) -> int:
+        return self.timeline.season
+
+    @property
+    def periods(self) -> pd.Index:
+        return self.timeline.labels(np.arange(self.length))
+
+    def future(self, horizon: int) -> pd.Index:
+        return self.timeline.labels(self.length + np.arange(horizon))
+
+    @cached_property
+    def ids(self) -> Ints:
+        """A 64-bit hash of each series' keys, by which fitted models find it again."""
+        if self.keys.columns.empty:
+            return np.arange(len(self), dtype=np.uint64)
+        return pd.util.hash_pandas_object(self.keys, index=False).to_numpy()
+
+    def rows_in(self, ids: Ints) -> Ints:
+        """Where each series stands in `ids`; -1 for one that is not there."""
+        return pd.Index(ids).get_indexer(pd.Index(self.ids))
+
+    @cached_property
+    def counts(self) -> Ints:
+        """Observations in each series."""
+        return (~np.isnan(self.values)).sum(axis=1)
+
+    @cached_property
+    def live(self) -> Bools:
+        """The series that are owed a forecast."""
+        recent = self.values if self.grace is None else self.values[:, -self.grace :]
+        return np.asarray((~np.isnan(recent)).any(axis=1))
+
+    @cached_property
+    def never_negative(self) -> Bools:
+        return np.asarray(~(self.values < 0).any(axis=1))
+
+    def until(self, stop: int) -> "Panel":
+        """The first `stop` periods, without copying."""
+        return replace(self, values=self.values[:, :stop])
+
+    def take(self, rows: Ints | Bools | slice) -> "Panel":
+        return replace(
+            self,
+            values=self.values[rows],
+            keys=self.keys.iloc[rows].reset_index(drop=True),
+            drivers={k: v[rows] if len(v) == len(self) else v for k, v in self.drivers.items()},
+        )
+
+    def fingerprint(self) -> str:
+        """Equal for equal data, however the file was laid out."""
+        digest = hashlib.sha256(repr((self.timeline, list(self.keys), self.values.shape)).encode())
+        digest.update(self.ids.tobytes())
+        for name, values in {"": self.values, **self.drivers}.items():
+            # NaN has many bit patterns, and zero has two.
+            canonical = np.where(np.isnan(values), np.nan, values + 0.0)
+            digest.update(name.encode() + canonical.tobytes())
+        return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Prefect tasks: retries, logs, artifacts and MLflow around each stage."""
