@@ -1,8 +1,11 @@
 """The table of model names. Modules load on first use, so listing models imports no library."""
 
+import shlex
+import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings.modelling import ModelChoice
@@ -13,24 +16,65 @@ if TYPE_CHECKING:
 
 
 class Entry(NamedTuple):
+    """Where a class is, when it helps, and the optional package that it needs."""
+
     location: str
     helps: str
+    extra: str | None = None
 
 
 MODELS = {
     "naive": Entry("naive:Naive", "Repeats the last value. Prices and other random walks."),
     "drift": Entry("naive:Drift", "Extends the average change. Steady growth."),
     "seasonal_naive": Entry("naive:SeasonalNaive", "Repeats the last season. The bar to clear."),
+    "ets": Entry("ets:ExponentialSmoothing", "Smooths level, trend and season. Most series."),
+    "theta": Entry("theta:Theta", "Smoothing with half the trend. Short or noisy series."),
+    "rnn": Entry("recurrent.networks:RNN", "The simplest recurrent network. Short memory."),
+    "lstm": Entry("recurrent.networks:LSTM", "A gated network. Many related series."),
+    "gru": Entry("recurrent.networks:GRU", "A lighter gated network. Many related series."),
+    "nnetar": Entry("recurrent.networks:NNETAR", "A feed-forward network. Nonlinear cycles."),
 }
+WRAPPERS: dict[str, Entry] = {}
 
 
 def build(choice: ModelChoice) -> "Model":
-    """A model from its name, or from a table of its name and options."""
+    """A model from its name, or from a table of its name and options.
+
+    In `{"name": "stl+lstm", "window": 12, "stl": {"robust": True}}`, plain options go to the
+    innermost model, and a wrapper's are a table under its name.
+    """
     options = {"name": choice} if isinstance(choice, str) else dict(choice)
-    name = str(options.pop("name", ""))
+    label = str(options.pop("name", ""))
+    *wrappers, name = (part.strip() for part in label.split("+"))
+    _check_names(wrappers, name)
+    tables = {wrapper: options.pop(wrapper, {}) for wrapper in reversed(wrappers)}
+    model = _create(name, MODELS[name], options)
+    for wrapper, table in tables.items():
+        if not isinstance(table, dict):
+            raise Refusal(f"In {label!r}, {wrapper!r} is {table!r}. Give a table of its options.")
+        model = _create(wrapper, WRAPPERS[wrapper], table | {"inner": model})
+    return model
+
+
+def _check_names(wrappers: list[str], name: str) -> None:
+    if name in WRAPPERS:
+        raise Refusal(f"{name!r} wraps another model. Name one after it, as in '{name}+ets'.")
     if name not in MODELS:
         raise Refusal(f"There is no model {name!r}. {suggestion(name, list(MODELS))}")
-    module, kind = MODELS[name].location.split(":")
+    for wrapper in wrappers:
+        if wrapper in MODELS:
+            raise Refusal(f"{wrapper!r} cannot wrap a model. Separate models with commas.")
+        if wrapper not in WRAPPERS:
+            raise Refusal(f"There is no wrapper {wrapper!r}. {suggestion(wrapper, list(WRAPPERS))}")
+        if wrappers.count(wrapper) > 1:
+            raise Refusal(f"{wrapper!r} wraps {name!r} more than once. Name it once.")
+
+
+def _create(name: str, entry: Entry, options: dict[str, Any]) -> "Model":
+    if entry.extra and not find_spec(entry.extra):
+        command = shlex.join([sys.executable, "-m", "pip", "install", entry.extra])
+        raise Refusal(f"The model {name!r} needs a package that is not installed. Run: {command}")
+    module, kind = entry.location.split(":")
     model = getattr(import_module(f"{__package__}.{module}"), kind)
     return validated(model, options, subject=f"{name} option")
 
