@@ -1,0 +1,36 @@
+"""A project's settings, read from its TOML file."""
+
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.settings import Settings, parse_settings
+
+PATH_SETTINGS = ("data", "workspace", "out", "overrides")
+DEFAULT_WORKSPACE = "forecasts"
+
+
+def read_project(file: Path, changes: dict[str, Any] | None = None) -> Settings:
+    """The file's settings with `changes` on top. Paths in the file are relative to it."""
+    try:
+        options = tomllib.loads(file.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise Refusal(f"{file} cannot be read: {error.strerror}. Check the path.") from None
+    except ValueError as error:
+        raise Refusal(f"{file} is not valid TOML: {error}. Correct it there.") from None
+    options = anchored({"workspace": DEFAULT_WORKSPACE} | options, file.parent)
+    try:
+        settings = parse_settings(options)
+    except Refusal as refusal:
+        raise Refusal(f"{file}: {refusal}") from None
+    return parse_settings(options | changes) if changes else settings
+
+
+def anchored(options: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """With absolute paths, which mean the same to a worker that starts somewhere else."""
+    return options | {
+        name: str(folder.resolve() / Path(value).expanduser())
+        for name in PATH_SETTINGS
+        if isinstance(value := options.get(name), str) and value and "://" not in value
+    }
