@@ -1,0 +1,119 @@
+"""Compiled building blocks of exponential smoothing and Theta. Gaps are NaN throughout."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numba import njit
+
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.parallel import chunks, map_threads
+
+# All of fastmath but its promise that there is no NaN.
+kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
+
+ALPHA, BETA, GAMMA, LONG_GAMMA, PHI = range(5)
+
+
+def forecast_in_chunks(forecast: Callable[[Floats], Floats], values: Floats) -> Floats:
+    """Run a kernel over the rows of `values` on all cores."""
+    parts = chunks(len(values), 64)
+    return np.concatenate(map_threads(lambda rows: forecast(np.array(values[rows])), parts))
+
+
+@kernel
+def smooth(
+    series: Floats, grid: Floats, level: Floats, trend: Floats, season: Floats, long_season: Floats
+) -> Floats:
+    """Run every parameter set through the additive recursion. Returns their summed squared errors.
+
+        e = y - (l + phi b + s + S)
+        l <- l + phi b + alpha e,  b <- phi b + beta e,  s <- s + gamma e,  S <- S + long_gamma e
+
+    `grid` is (parameters, sets). The states are (sets,) or (season length, sets), and are updated
+    in place. Sets are the innermost loop, so that it compiles to vector instructions.
+    """
+    alpha, beta, phi = grid[ALPHA], grid[BETA], grid[PHI]
+    gamma, long_gamma = grid[GAMMA], grid[LONG_GAMMA]
+    squares, errors = np.zeros_like(level), np.zeros_like(level)
+    for t in range(len(series)):
+        y, short, long = series[t], season[t % len(season)], long_season[t % len(long_season)]
+        # Separate loops: with every array in one, the compiler's overlap checks give up.
+        for k in range(len(level)):
+            trend[k] *= phi[k]
+            level[k] += trend[k]
+        if np.isnan(y):
+            continue
+        for k in range(len(level)):
+            errors[k] = y - level[k] - short[k] - long[k]
+            squares[k] += errors[k] * errors[k]
+        _add_scaled(level, alpha, errors)
+        _add_scaled(trend, beta, errors)
+        if len(season) > 1:
+            _add_scaled(short, gamma, errors)
+        if len(long_season) > 1:
+            _add_scaled(long, long_gamma, errors)
+    return squares
+
+
+@njit(inline="always")
+def _add_scaled(state: Floats, rate: Floats, errors: Floats) -> None:
+    for k in range(len(state)):
+        state[k] += rate[k] * errors[k]
+
+
+@kernel
+def line(series: Floats) -> tuple[float, float]:
+    """Least-squares intercept, at the first position, and slope."""
+    n = times = values = squares = products = 0.0
+    for t in range(len(series)):
+        if not np.isnan(series[t]):
+            n += 1
+            times += t
+            values += series[t]
+            squares += t * t
+            products += t * series[t]
+    slope = (n * products - times * values) / (n * squares - times * times) if n > 1 else 0.0
+    return (values - slope * times) / max(n, 1.0), slope
+
+
+@kernel
+def moving_average(series: Floats, period: int) -> Floats:
+    """The centred mean over one period. NaN at the ends, and where most of it is missing."""
+    totals, counts = np.zeros(len(series) + 1), np.zeros(len(series) + 1)
+    for t in range(len(series)):
+        seen = not np.isnan(series[t])
+        totals[t + 1] = totals[t] + (series[t] if seen else 0.0)
+        counts[t + 1] = counts[t] + seen
+    average = np.full(len(series), np.nan)
+    half, inner = period // 2, (period - 1) // 2
+    for t in range(half, len(series) - half):
+        count = counts[t + half + 1] - counts[t - half] + counts[t + inner + 1] - counts[t - inner]
+        total = totals[t + half + 1] - totals[t - half] + totals[t + inner + 1] - totals[t - inner]
+        if count > period:
+            average[t] = total / count
+    return average
+
+
+@kernel
+def seasonal_means(detrended: Floats, period: int, discount: float) -> Floats:
+    """The mean at each position of the period, or the overall mean where none was seen.
+
+    Each cycle counts `discount` times as much as the one before it.
+    """
+    totals, weights = np.zeros(period), np.zeros(period)
+    for t in range(len(detrended)):
+        if np.isfinite(detrended[t]):
+            totals[t % period] = totals[t % period] / discount + detrended[t]
+            weights[t % period] = weights[t % period] / discount + 1
+    overall = totals.sum() / max(weights.sum(), 1e-300)
+    for position in range(period):
+        totals[position] = totals[position] / weights[position] if weights[position] else overall
+    return totals
+
+
+@kernel
+def first_observed(series: Floats) -> int:
+    for t in range(len(series)):
+        if not np.isnan(series[t]):
+            return t
+    return len(series)
