@@ -29,8 +29,9 @@ _EXECUTOR = "" if tf.config.get_visible_devices("GPU") else "SINGLE_THREADED_EXE
 def compiled(function: Callable[..., Any], signature: Sequence[Any]) -> Callable[..., Any]:
     """`function` as a graph, traced now, that runs on the calling thread."""
     graph = tf.function(function, input_signature=signature, autograph=False)
-    # Calling the traced graph directly also avoids TensorFlow's warnings about retracing.
-    traced = graph.get_concrete_function()
+    # Loops are traced in the form that their executor runs.
+    with tf.experimental.function_executor_type(_EXECUTOR):
+        traced = graph.get_concrete_function()
 
     def run(*arguments: Any) -> Any:
         with tf.experimental.function_executor_type(_EXECUTOR):
