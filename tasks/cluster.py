@@ -1,0 +1,46 @@
+"""Fitting and prediction on a Dask cluster.
+
+Only plain functions and arrays travel. Prefect tasks and MLflow calls stay in the flow's
+process, so workers need neither its disk nor a route to its servers.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from rollcast.forecasting.errors import Refusal
+
+if TYPE_CHECKING:
+    from rollcast.tasks.dask_cluster import DaskCluster
+
+Value = TypeVar("Value")
+
+_OPEN: ContextVar["DaskCluster | None"] = ContextVar("cluster", default=None)
+
+
+@contextmanager
+def cluster(address: str | None) -> Iterator[None]:
+    """Send `compute` calls to a scheduler, or to a "local" cluster. None keeps them here."""
+    if address is None:
+        yield
+        return
+    if find_spec("prefect_dask") is None:
+        raise Refusal("The setting 'dask' needs an extra. Run: pip install 'rollcast[dask]'")
+    from rollcast.tasks.dask_cluster import connected
+
+    with connected(address) as opened:
+        token = _OPEN.set(opened)
+        try:
+            yield
+        finally:
+            _OPEN.reset(token)
+
+
+def compute(function: Callable[..., Value], /, *arguments: Any, **options: Any) -> Value:
+    """Call `function` on the flow's cluster, or here if it has none."""
+    call = partial(function, *arguments, **options)
+    opened = _OPEN.get()
+    return call() if opened is None else opened.run(call, label=function.__name__)
