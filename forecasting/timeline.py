@@ -1,14 +1,12 @@
 """The periods of a panel: their frequency, seasons and labels."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Ints
-
-Frequency = Literal["hourly", "daily", "weekly", "monthly", "quarterly", "yearly", "undated"]
+from rollcast.forecasting.settings.data import Frequency
 
 # Cycle lengths in periods, the main one first.
 _CYCLES: dict[Frequency, tuple[float, ...]] = {

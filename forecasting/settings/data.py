@@ -1,8 +1,133 @@
 """Settings that say where the data is and how to read it."""
 
-from rollcast.forecasting.settings.validation import Options
+import calendar
+import codecs
+import re
+from datetime import date
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from rollcast.forecasting.settings.validation import Options, split_commas
+
+Frequency = Literal["hourly", "daily", "weekly", "monthly", "quarterly", "yearly", "undated"]
+Layout = Literal["long", "series-columns", "period-columns", "grid"]
+Aggregate = Literal["sum", "mean", "count", "last"]
+Absent = Literal["zero", "unknown"]
+DateOrder = Literal["day-first", "month-first", "year-first"]
+DecimalMark = Literal["point", "comma"]
+
+
+def _column_names(value: Any) -> Any:
+    names = split_commas(value)
+    if not isinstance(names, list | tuple) or not all(isinstance(name, str) for name in names):
+        return names
+    parts = [name for name in names if name]
+    return [] if [name.lower() for name in parts] == ["none"] else parts
+
+
+def _markers(value: Any) -> Any:
+    # Not split at commas: -200,0 is one marker.
+    return [str(marker) for marker in (value if isinstance(value, list | tuple) else [value])]
+
+
+def _month_as_its_last_day(value: Any) -> Any:
+    if isinstance(value, str) and re.fullmatch(r"\d{4}-(0[1-9]|1[0-2])", value):
+        year, month = map(int, value.split("-"))
+        return date(year, month, calendar.monthrange(year, month)[1])
+    return value
+
+
+ColumnNames = BeforeValidator(_column_names)
 
 
 class DataSettings(Options):
     data: str | None = None
-    """The file that holds the history."""
+    """The history: a CSV, Parquet or Excel file, or a folder or glob of such files."""
+
+    query: str | None = None
+    """A SQL query that returns the history, in place of a file."""
+
+    source_env: str = "ROLLCAST_SOURCE_URL"
+    """The environment variable that holds the database URL for the query."""
+
+    sheet: str | None = None
+    """The sheet to read, in a workbook that has several."""
+
+    encoding: str | None = None
+    """The encoding of text that is not UTF-8, UTF-16 or Windows-1252."""
+
+    layout: Layout | None = None
+    """A row for each observation (long), a column for each series or period, or a year grid."""
+
+    time: Annotated[list[str] | None, ColumnNames] = None
+    """The column of periods, or its parts, as in Year,Month. With none, rows count as steps."""
+
+    value: str | None = None
+    """The column to forecast."""
+
+    keys: Annotated[list[str] | None, ColumnNames] = None
+    """The columns that name a series. With none, the table is one series."""
+
+    drivers: Annotated[list[str], ColumnNames] = Field(default=[])
+    """Columns known ahead, such as price. Future rows hold these and leave the value empty."""
+
+    frequency: Frequency | None = None
+    """The length of a period. If it is coarser than the data, rows are aggregated."""
+
+    aggregate: Aggregate | None = None
+    """How several rows in one period combine."""
+
+    missing: Annotated[list[str], BeforeValidator(_markers)] = Field(default=[])
+    """Extra markers for no value, such as -999."""
+
+    absent: Absent | None = None
+    """What a period without a row means: zero, as in sales, or unknown, as in readings."""
+
+    date_order: DateOrder | None = None
+    """How to read a date such as 01/02/2024."""
+
+    decimal: DecimalMark | None = None
+    """The decimal mark, which settles a number such as 1.234."""
+
+    weekdays_only: bool | None = None
+    """Whether daily data skips Saturdays and Sundays."""
+
+    grace: int | None = Field(default=None, ge=1)
+    """Silent periods after which a series has ended. By default, a year of monthly data."""
+
+    as_of: Annotated[date | None, BeforeValidator(_month_as_its_last_day)] = None
+    """Use only the periods that were complete by the end of this day, or of this month."""
+
+    keep_partial: bool = False
+    """Keep a first or last period that is incomplete, and periods that are not over yet."""
+
+    verbatim: bool = False
+    """Keep partial periods, totals and far-off dates: the table is known to be clean."""
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            if name is not None:
+                "a".encode(codecs.lookup(name).name)
+        except LookupError:
+            raise ValueError("Name a text encoding, such as cp1251 or shift_jis") from None
+        return name
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        # Checked here because a field's refusal would quote the value, which may be the URL.
+        if not re.fullmatch(r"[A-Za-z_]\w*", self.source_env):
+            raise ValueError(
+                "The setting 'source_env' takes the name of an environment variable. "
+                "Put the database URL in that variable"
+            )
+        if self.data is not None and "://" in self.data:
+            raise ValueError(
+                "The setting 'data' takes a local path, not a URL. Download the file, or for a "
+                f"database put the URL in {self.source_env} and give a query"
+            )
+        if self.data is not None and self.query is not None:
+            raise ValueError("The settings name both a data file and a query. Keep one")
+        return self
