@@ -1,10 +1,16 @@
-"""Work spread over this machine's cores."""
+"""Work spread over this machine's cores, or a cluster's."""
 
-from collections.abc import Callable, Iterable
+import logging
+import time
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from joblib import cpu_count
+from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+
+log = logging.getLogger(__name__)
+
+PROGRESS_SECONDS = 5
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -14,6 +20,26 @@ def map_threads(function: Callable[[Item], Value], items: Iterable[Item]) -> lis
     """For work that releases the interpreter lock: `nogil` kernels and TensorFlow graphs."""
     with ThreadPoolExecutor(cpu_count()) as pool:
         return list(pool.map(function, items))
+
+
+def map_processes(
+    function: Callable[[Item], Value], items: Sequence[Item], *, label: str
+) -> list[Value]:
+    """For Python code that takes one series at a time. Progress is logged under `label`.
+
+    The workers are fresh processes, because a fork of TensorFlow or numba can hang.
+    Inside `joblib.parallel_config(backend="dask")`, they are the cluster's.
+    """
+    # joblib would run a single job in this process, where a library that changes
+    # the warning filters would change them for every thread.
+    workers = Parallel(n_jobs=max(effective_n_jobs(-1), 2), return_as="generator", max_nbytes=None)
+    values, reported = [], time.monotonic()
+    for value in workers(map(delayed(function), items)):
+        values.append(value)
+        if time.monotonic() - reported >= PROGRESS_SECONDS:
+            log.info("%s: %s of %s series", label, f"{len(values):,}", f"{len(items):,}")
+            reported = time.monotonic()
+    return values
 
 
 def chunks(count: int, size: int) -> list[slice]:

@@ -34,7 +34,14 @@ MODELS = {
     "gru": Entry("recurrent.networks:GRU", "A lighter gated network. Many related series."),
     "nnetar": Entry("recurrent.networks:NNETAR", "A feed-forward network. Nonlinear cycles."),
 }
-WRAPPERS: dict[str, Entry] = {}
+WRAPPERS = {
+    "additive": Entry("decomposing:Additive", "Removes a fixed season of constant size."),
+    "multiplicative": Entry(
+        "decomposing:Multiplicative", "Removes a season that grows with level."
+    ),
+    "stl": Entry("decomposing:STL", "Removes a season whose shape changes slowly."),
+    "mstl": Entry("decomposing:MSTL", "Removes several seasons. Daily and hourly data."),
+}
 
 
 def build(choice: ModelChoice) -> "Model":

@@ -1,0 +1,82 @@
+"""Trend and season from statsmodels. Decomposing models and `decompose` both call this."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rollcast.forecasting.arrays import Bools, Floats, Ints
+from rollcast.forecasting.models.gaps import fill_gaps
+
+
+class Classical(NamedTuple):
+    """Both are (series, time). A series that could not be decomposed is NaN throughout.
+
+    `trend` spans each series' observations. `seasonal` covers every column, and those `ahead`.
+    """
+
+    trend: Floats
+    seasonal: Floats
+
+
+def spans(values: Floats) -> tuple[Ints, Ints]:
+    """Each series' first observed column, and the periods from there to its last."""
+    seen: Bools = ~np.isnan(values)
+    first = seen.argmax(axis=1)
+    return first, (values.shape[1] - seen[:, ::-1].argmax(axis=1) - first) * seen.any(axis=1)
+
+
+def classical(values: Floats, *, season: int, multiplicative: bool, ahead: int = 0) -> Classical:
+    """Moving-average decomposition. It needs two seasons, and to multiply, values above zero."""
+    from statsmodels.tsa.seasonal import seasonal_decompose
+
+    trend = np.full(values.shape, np.nan)
+    pattern = np.full((len(values), season), np.nan)
+    first, length = spans(values)
+    filled = fill_gaps(values, season=season)
+    usable = (length >= 2 * season) & (season > 1)
+    if multiplicative:
+        # A filled gap can touch zero where no observation does.
+        filled = np.maximum(filled, np.fmin.reduce(values, axis=1, keepdims=True))
+        usable &= ~(values <= 0).any(axis=1)
+    # statsmodels takes many series at once if they are equally long.
+    for size in np.unique(length[usable]):
+        rows = np.flatnonzero(usable & (length == size))[:, None]
+        columns = first[rows] + np.arange(size)
+        parts = seasonal_decompose(
+            filled[rows, columns].T,
+            "multiplicative" if multiplicative else "additive",
+            period=season,
+            extrapolate_trend="period",
+        )
+        trend[rows, columns] = parts.trend.T
+        pattern[rows, columns[:, :season] % season] = parts.seasonal[:season].T
+    if multiplicative:
+        # The trend is extended to the ends by a straight line, which may cross zero.
+        crossed = (trend <= 0).any(axis=1)
+        trend[crossed] = pattern[crossed] = np.nan
+    return Classical(trend, pattern[:, np.arange(values.shape[1] + ahead) % season])
+
+
+def loess_seasons(
+    series: Floats, *, seasons: Sequence[int], window: int, robust: bool, ahead: int = 0
+) -> Floats:
+    """One series' STL component for each rising season length, (seasons, time + ahead).
+
+    Each repeats its last cycle after the last observation. One that the series does not
+    cover more than twice is zero.
+    """
+    from statsmodels.tsa.seasonal import MSTL
+
+    (first,), (length,) = spans(series[None])
+    components = np.zeros((len(seasons), len(series) + ahead))
+    covered = [season for season in seasons if length > 2 * season]
+    if covered:
+        filled = fill_gaps(series[None, first : first + length], season=covered[0])[0]
+        windows = [window + 4 * rank for rank in range(len(covered))]
+        fit = MSTL(filled, periods=covered, windows=windows, stl_kwargs={"robust": robust}).fit()
+        found = np.atleast_2d(fit.seasonal.T)
+        for component, season, past in zip(components, covered, found, strict=False):
+            future = np.resize(past[-season:], len(component) - first - length)
+            component[first:] = np.concatenate([past, future])
+    return components
