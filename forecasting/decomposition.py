@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from rollcast.forecasting.arrays import Floats, observed_mean, ratio
+from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
 from rollcast.forecasting.seasons import classical, spans
@@ -70,15 +70,23 @@ class Decomposition:
             f"The season multiplies in {(seasonal['kind'] == 'multiplicative').sum():,} of them."
         )
 
+    def parts(self, rows: Ints) -> tuple[Floats, Floats]:
+        """Trend and season, each (rows, time). A multiplicative season is a factor around one."""
+        values, figures = self.panel.values[rows], self.figures.iloc[rows]
+        trend, seasonal = np.empty_like(values), np.zeros_like(values)
+        for (season, kind), group in figures.groupby(["season", "kind"]).indices.items():
+            length = int(season) if season > 1 else _smoothing_length(self.panel)
+            found = classical(values[group], season=length, multiplicative=kind == "multiplicative")
+            trend[group] = found.trend
+            if season > 1:
+                seasonal[group] = found.seasonal
+        return trend, seasonal
+
     def components(self, row: int) -> pd.DataFrame:
         """One series by period: observed, and the three parts that add or multiply to it."""
         values = self.panel.values[[row]]
-        season, kind = self.figures.iloc[row][["season", "kind"]]
-        multiplies = kind == "multiplicative"
-        length = int(season) if season > 1 else _smoothing_length(self.panel)
-        trend, seasonal = classical(values, season=length, multiplicative=multiplies)
-        if season == 1:
-            seasonal = np.zeros_like(seasonal)
+        trend, seasonal = self.parts(np.array([row]))
+        multiplies = self.figures["kind"].iloc[row] == "multiplicative"
         remainder = values / trend / seasonal if multiplies else values - trend - seasonal
         parts = {"observed": values, "trend": trend, "seasonal": seasonal, "remainder": remainder}
         (first,), (span,) = spans(values)

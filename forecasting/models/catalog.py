@@ -33,6 +33,14 @@ MODELS = {
     "lstm": Entry("recurrent.networks:LSTM", "A gated network. Many related series."),
     "gru": Entry("recurrent.networks:GRU", "A lighter gated network. Many related series."),
     "nnetar": Entry("recurrent.networks:NNETAR", "A feed-forward network. Nonlinear cycles."),
+    "croston": Entry("intermittent:Croston", "Demand size over the wait for it. Steady spares."),
+    "tsb": Entry("intermittent:TSB", "Demand size times its chance. Items that die out."),
+    "imapa": Entry("imapa:IMAPA", "Smooths totals over several spans. Any sparse demand."),
+    "esn": Entry("esn:EchoState", "A fixed random network. Long, smooth or chaotic signals."),
+    "arima": Entry("arima:ARIMA", "Seasonal ARIMA, orders from the data. Takes drivers."),
+    "dlm": Entry("dlm:DLM", "A regression whose coefficients move. Gaps, changing drivers."),
+    "tbats": Entry("tbats:TBATS", "Fourier seasons of any length. Slow: a few series.", "tbats"),
+    "prophet": Entry("prophet:Prophet", "Trend, seasons and holidays. Daily data.", "prophet"),
 }
 WRAPPERS = {
     "additive": Entry("decomposing:Additive", "Removes a fixed season of constant size."),
