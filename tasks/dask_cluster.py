@@ -3,12 +3,13 @@
 import logging
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from distributed import Client, KilledWorker
+from distributed.client import ClosedClientError
 from joblib import cpu_count
 from prefect_dask import DaskTaskRunner
 
@@ -33,21 +34,21 @@ class DaskCluster:
             future = self.client.submit(run_sharded, call, key=f"{label}-{uuid4().hex}")
             while not future.done():
                 self._require_a_worker()
-                try:
-                    return future.result(timeout=WAIT_FOR_WORKERS_SECONDS)
-                except TimeoutError:
-                    continue
-            return future.result()
-        except KilledWorker:
-            raise Failure(
-                "Dask workers died again and again on the same piece of work. "
-                "Give them more memory, and see their logs."
-            ) from None
-        except (CancelledError, OSError) as error:
+                with suppress(TimeoutError):
+                    future.exception(timeout=WAIT_FOR_WORKERS_SECONDS)
+            if not isinstance(error := future.exception(), Exception):
+                return future.result()
+        except (CancelledError, OSError, ClosedClientError) as lost:
             raise Failure(
                 f"The Dask scheduler at {self.address} went away during the run. "
                 "Start it and run again."
-            ) from error
+            ) from lost
+        if isinstance(error, KilledWorker):
+            raise Failure(
+                "Dask workers died again and again on the same piece of work. "
+                "Give them more memory, and see their logs."
+            )
+        raise error
 
     def _require_a_worker(self) -> None:
         try:

@@ -1,5 +1,6 @@
 """A project's settings, read from its TOML file."""
 
+import os
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings, parse_settings
 
 PATH_SETTINGS = ("data", "workspace", "out", "overrides")
-DEFAULT_WORKSPACE = "forecasts"
+WORKSPACE_VARIABLE = "ROLLCAST_WORKSPACE"
 
 
 def read_project(file: Path, changes: dict[str, Any] | None = None) -> Settings:
@@ -19,12 +20,19 @@ def read_project(file: Path, changes: dict[str, Any] | None = None) -> Settings:
         raise Refusal(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     except ValueError as error:
         raise Refusal(f"{file} is not valid TOML: {error}. Correct it there.") from None
-    options = anchored({"workspace": DEFAULT_WORKSPACE} | options, file.parent)
+    options = anchored({"workspace": default_workspace()} | options, file.parent)
+    if os.environ.get(WORKSPACE_VARIABLE):
+        options |= anchored({"workspace": default_workspace()}, Path.cwd())
     try:
         settings = parse_settings(options)
     except Refusal as refusal:
         raise Refusal(f"{file}: {refusal}") from None
     return parse_settings(options | changes) if changes else settings
+
+
+def default_workspace() -> str:
+    """The variable is how `serve --workspace` reaches the flows that it starts."""
+    return os.environ.get(WORKSPACE_VARIABLE) or Settings.model_fields["workspace"].default
 
 
 def anchored(options: dict[str, Any], folder: Path) -> dict[str, Any]:

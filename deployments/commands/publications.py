@@ -1,0 +1,62 @@
+"""The commands about what was published before."""
+
+from pathlib import Path
+from typing import Any
+
+from rollcast.deployments import terminal
+from rollcast.deployments.commands.running import run_flow
+from rollcast.deployments.flags import ProjectFlags, given
+from rollcast.deployments.project import Target, settings_of
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.settings import Settings
+
+
+def history(project: Target = None, /, *, flags: ProjectFlags = None) -> None:
+    """List the publications, and how they fared against later actuals."""
+    settings = _published_project(project, flags)
+    from rollcast.forecasting.publishing.contents import read_track_record
+    from rollcast.forecasting.publishing.store import Store
+
+    store = Store.of(settings)
+    terminal.say_table(store.history())
+    if current := store.current():
+        by_step = read_track_record(current.folder).by_step
+        if not by_step.empty:
+            terminal.say("\nTrack record, by periods ahead:")
+            terminal.say_table(by_step)
+
+
+def rollback(*arguments: str, flags: ProjectFlags = None) -> None:
+    """Restore an earlier publication and its champion.
+
+    Args:
+        arguments: The version, by default the one before the current. The project's TOML or
+            data file, by default rollcast.toml.
+    """
+    versions = [int(word) for word in arguments if word.isdecimal()]
+    projects = [word for word in arguments if not word.isdecimal()]
+    if len(versions) > 1 or len(projects) > 1:
+        raise Refusal("Give at most one version and one project, as in: rollcast rollback 3")
+    version = versions[0] if versions else None
+    settings = _published_project(projects[0] if projects else None, flags)
+    from rollcast.forecasting.job import Job
+    from rollcast.forecasting.publishing.store import Store
+
+    Store.of(settings).rollback_target(version)
+    run_flow("rollback", Job(settings), version=version)
+
+
+def _published_project(target: str | None, flags: Any) -> Settings:
+    """The project that was named, or else the only one in the workspace."""
+    from rollcast.forecasting.publishing.workspace import project_name
+
+    settings = settings_of(target, given(flags))
+    workspace = Path(settings.workspace)
+    names = sorted(ledger.parent.name for ledger in workspace.glob("*/ledger.json"))
+    if not names:
+        raise Refusal(f"Nothing is published in {workspace}. Run first, or give --workspace.")
+    if not (settings.name or settings.data) and len(names) == 1:
+        return settings.model_copy(update={"name": names[0]})
+    if not (settings.name or settings.data) or project_name(settings) not in names:
+        raise Refusal(f"{workspace} has publications of {', '.join(names)}. Choose with --name.")
+    return settings

@@ -1,0 +1,75 @@
+"""The commands that run a flow on a project's data."""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from rollcast.deployments import terminal
+from rollcast.deployments.flags import SettingFlags, given
+from rollcast.deployments.project import Target, settings_with_data
+
+if TYPE_CHECKING:
+    from rollcast.forecasting.job import Job
+    from rollcast.forecasting.outcome import Outcome
+
+
+def run(data: Target = None, /, *, force: bool = False, flags: SettingFlags = None) -> None:
+    """Retrain, evaluate, register and publish.
+
+    Args:
+        force: Publish even if the data looks broken, nothing changed, or the champion is better.
+    """
+    run_flow("retrain", _prepare(data, flags, force=force))
+
+
+def forecast(data: Target = None, /, *, force: bool = False, flags: SettingFlags = None) -> None:
+    """Publish from the champion on the latest data, without training.
+
+    Args:
+        force: Publish even if the data looks broken, or nothing changed.
+    """
+    run_flow("forecast", _prepare(data, flags, force=force))
+
+
+def backtest(
+    data: Target = None, /, *, against: Path | None = None, flags: SettingFlags = None
+) -> None:
+    """Evaluate and track the models. Publish nothing.
+
+    Args:
+        against: A file of outside forecasts, to score on the same series and cutoffs.
+    """
+    run_flow("backtest", _prepare(data, flags, against=against and against.resolve()))
+
+
+def run_flow(name: str, job: "Job", **parameters: Any) -> None:
+    from rollcast.deployments.session import flow_session
+
+    with flow_session(Path(job.settings.workspace)):
+        from rollcast.flows.launch import launch
+
+        flow = getattr(import_module(f"rollcast.flows.{name}"), name)
+        _say_outcome(launch(flow, job, **parameters))
+
+
+def _prepare(data: str | None, flags: Any, **options: Any) -> "Job":
+    """Everything that can be refused is refused here, before any server starts."""
+    settings = settings_with_data(data, given(flags))
+    from rollcast.forecasting.job import Job
+
+    return Job.prepare(settings, **options)
+
+
+def _say_outcome(outcome: "Outcome") -> None:
+    board = outcome.leaderboard
+    if not board.empty:
+        terminal.say()
+        all_well = "status" in board and (board["status"] == "ok").all()
+        shown = board.drop(columns=["status"] if all_well else [])
+        terminal.say_table(shown.rename(columns={"rmse_vs_seasonal_naive": "vs_snaive"}))
+    if outcome.findings:
+        terminal.say()
+        terminal.say_findings(outcome.findings)
+    terminal.say()
+    terminal.say(outcome.message)
+    terminal.say_labelled({k: terminal.shortened(place) for k, place in outcome.links.items()})

@@ -1,0 +1,67 @@
+"""The commands that run the published experiments on the user's series."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+from cyclopts import App, Parameter
+
+from rollcast.deployments import terminal
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.settings.file import default_workspace
+from rollcast.forecasting.settings.validation import split_commas
+
+study = App(name="study", help="Run a published experiment on your own series.")
+
+Workspace = Annotated[Path | None, Parameter(help="Where results go. By default, ./forecasts.")]
+
+
+@study.command
+def esn(
+    file: Path,
+    /,
+    *,
+    split: list[str] | None = None,
+    steps: str | None = None,
+    value: str | None = None,
+    seed: int = 0,
+    workspace: Workspace = None,
+) -> None:
+    """Tune an echo state network, and score it k steps ahead.
+
+    Args:
+        file: A table with one series.
+        split: Shares for training, validation and test. Repeat it to compare. By default, 60/20/20.
+        steps: The values of k. By default, 1,2,10,50,100.
+        value: The column to forecast.
+        seed: The same seed gives the same numbers.
+    """
+    from rollcast.forecasting.studies.esn import plan_study
+
+    options = _stated(splits=split, steps=_numbers(steps, "--steps"), value=value)
+    plan_study(file, **options)
+    _run("esn", workspace, file.resolve(), seed=seed, **options)
+
+
+def _run(name: str, workspace: Path | None, *arguments: Any, **options: Any) -> None:
+    from importlib import import_module
+
+    from rollcast.deployments.session import flow_session
+
+    workspace = (workspace or Path(default_workspace())).resolve()
+    with flow_session(workspace):
+        flow: Callable = getattr(import_module(f"rollcast.flows.study_{name}"), f"study_{name}")
+        terminal.say_table(flow(*arguments, workspace=workspace, **options))
+        terminal.say(f"\nTables and plots: {terminal.shortened(workspace / 'studies' / name)}")
+
+
+def _stated(**options: Any) -> dict[str, Any]:
+    """What the user left out keeps the study's own default."""
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _numbers(text: str | None, flag: str) -> list[int] | None:
+    try:
+        return None if text is None else [int(part) for part in split_commas(text)]
+    except ValueError:
+        raise Refusal(f"{flag} cannot be {text!r}. Give whole numbers, as in 1,2,10.") from None

@@ -1,0 +1,87 @@
+"""The servers behind one command that runs a flow."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from rollcast.deployments import terminal
+from rollcast.deployments.environment import use_own_prefect
+from rollcast.deployments.servers.addresses import AUTH_VARIABLE, announced, credentials
+from rollcast.deployments.servers.launch import private_prefect
+from rollcast.forecasting.errors import Failure, Refusal
+
+
+def open_workspace(workspace: Path, *, log: str) -> None:
+    try:
+        workspace.mkdir(parents=True, exist_ok=True)
+        terminal.divert_noise(workspace / "logs" / log)
+    except OSError as error:
+        raise Refusal(
+            f"The workspace {workspace} cannot be written: {error.strerror}. "
+            "Choose another with --workspace."
+        ) from None
+
+
+@contextmanager
+def flow_session(workspace: Path) -> Iterator[None]:
+    """Use the user's Prefect server, else that of `rollcast serve`, else one for this run.
+
+    Prefect reads its settings on import, so import flows inside this block.
+    """
+    open_workspace(workspace, log="run.log")
+    with ExitStack() as stack:
+        served = announced(workspace)
+        own = served.pop("PREFECT_API_URL", None)
+        private = None
+        if os.environ.get("PREFECT_API_URL"):
+            served.pop("PREFECT_UI_URL", None)
+        elif own:
+            use_own_prefect(workspace, own.removesuffix("/api"), credentials())
+        else:
+            private = stack.enter_context(private_prefect(workspace))
+        os.environ |= served
+        _load_while_the_server_starts(workspace)
+        if private:
+            private.wait_until_ready()
+        else:
+            require_prefect()
+        stack.callback(_deliver_records)
+        yield
+
+
+def require_prefect() -> None:
+    import httpx
+    from prefect.client.orchestration import get_client
+
+    url = httpx.URL(os.environ["PREFECT_API_URL"]).copy_with(userinfo=b"")
+    try:
+        with get_client(sync_client=True) as client:
+            client.read_flows(limit=1)
+    except (httpx.HTTPError, RuntimeError) as error:
+        cause = error if isinstance(error, httpx.HTTPError) else error.__cause__
+        if isinstance(cause, httpx.HTTPStatusError) and cause.response.status_code in (401, 403):
+            raise Failure(
+                f"The Prefect server at {url} did not accept the login. Set {AUTH_VARIABLE} for "
+                "that of `rollcast serve`, or PREFECT_API_AUTH_STRING or PREFECT_API_KEY."
+            ) from error
+        raise Failure(
+            f"The Prefect server at {url} does not answer. Start it, or unset PREFECT_API_URL."
+        ) from error
+
+
+def _load_while_the_server_starts(workspace: Path) -> None:
+    import prefect.flow_engine  # noqa: F401
+
+    from rollcast.tasks.tracking_store import open_store
+
+    open_store(workspace)
+
+
+def _deliver_records() -> None:
+    """Task runs and logs leave in the background. They must arrive before the server stops."""
+    from prefect.events.worker import EventsWorker
+    from prefect.logging.handlers import APILogWorker
+
+    APILogWorker.drain_all()
+    EventsWorker.drain_all()

@@ -1,0 +1,132 @@
+import os
+import signal
+import socket
+import time
+from pathlib import Path
+
+import dask
+import numpy as np
+import psutil
+import pytest
+
+from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.evaluation.backtest import train
+from rollcast.forecasting.evaluation.windows import plan_windows
+from rollcast.forecasting.models.catalog import build
+from rollcast.forecasting.parallel import map_processes
+from rollcast.tasks import dask_cluster
+from rollcast.tasks.cluster import cluster, compute
+from tests.dask_scheduler import dask_scheduler
+from tests.panels import panel_of, seasonal_values
+from tests.processes import has_ended, listening_addresses
+
+
+@pytest.fixture(scope="module")
+def scheduler(tmp_path_factory):
+    with dask_scheduler(tmp_path_factory.mktemp("dask"), workers=2) as address:
+        yield address
+
+
+def test_without_a_cluster_work_stays_in_this_process():
+    with cluster(None):
+        assert compute(os.getpid) == os.getpid()
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "seasonal_naive",
+        "arima",
+        pytest.param("ets", marks=pytest.mark.slow),
+        pytest.param("gru", marks=pytest.mark.slow),
+    ],
+)
+def test_forecasts_on_the_cluster_equal_local_ones(scheduler, name):
+    panel = panel_of(seasonal_values(series=3, length=24, season=4), "quarterly")
+    arguments = (name, build(name), panel, plan_windows(panel, horizon=2, count=1))
+    with cluster(scheduler):
+        remote = compute(train, *arguments, seed=3)
+    local = train(*arguments, seed=3)
+    assert np.isfinite(local.future).all()
+    np.testing.assert_array_equal(remote.future, local.future)
+    np.testing.assert_array_equal(remote.backtest, local.backtest)
+
+
+def test_series_are_spread_over_all_workers(scheduler):
+    def where(_):
+        time.sleep(0.2)
+        return Path.cwd().name
+
+    with cluster(scheduler):
+        folders = compute(map_processes, where, range(30), label="where")
+    assert set(folders) == {"worker0", "worker1"}
+
+
+def test_a_refusal_on_a_worker_arrives_as_a_refusal(scheduler):
+    with cluster(scheduler), pytest.raises(Refusal, match="no model 'nonesuch'"):
+        compute(build, "nonesuch")
+
+
+@pytest.mark.parametrize("victim", ["holds a shard", "coordinates"])
+def test_killing_a_worker_loses_nothing(tmp_path, victim):
+    killed = tmp_path / "killed"
+    rows = np.arange(24_000.0).reshape(24, -1)
+
+    def total(item):
+        coordinator, row = item
+        time.sleep(0.1)
+        chosen = (os.getpid() == coordinator) == (victim == "coordinates")
+        if chosen and row[0] >= 6000 and not killed.exists():
+            killed.touch()
+            os.kill(os.getpid(), signal.SIGKILL)
+        return row.sum()
+
+    def totals():
+        return map_processes(total, [(os.getpid(), row) for row in rows], label="total")
+
+    with dask_scheduler(tmp_path, workers=2) as address, cluster(address):
+        assert compute(totals) == rows.sum(axis=1).tolist()
+    assert killed.exists()
+
+
+def test_a_scheduler_without_workers_gets_a_clear_message(tmp_path, monkeypatch):
+    monkeypatch.setattr(dask_cluster, "WAIT_FOR_WORKERS_SECONDS", 1)
+    with (
+        dask_scheduler(tmp_path, workers=0) as address,
+        cluster(address),
+        pytest.raises(Failure, match="has had no workers"),
+    ):
+        compute(os.getpid)
+
+
+def test_an_unreachable_scheduler_gets_a_clear_message():
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(Failure, match=f"No Dask scheduler answers at {address}"):
+            cluster(address).__enter__()
+
+
+def test_a_local_cluster_and_its_dashboard_listen_on_loopback_only():
+    me = psutil.Process()
+    others = set(me.children(recursive=True))
+    with cluster("local"):
+        assert compute(os.getpid) != me.pid
+        workers = set(me.children(recursive=True)) - others
+        assert listening_addresses([me, *workers]) == {"127.0.0.1"}
+
+
+def test_a_scheduler_that_goes_away_mid_run_gets_a_clear_message(tmp_path):
+    def kill_and_linger(scheduler):
+        os.kill(scheduler, signal.SIGKILL)
+        time.sleep(600)
+
+    with (
+        dask.config.set({"distributed.comm.timeouts.connect": "5s"}),
+        dask_scheduler(tmp_path, workers=1) as address,
+        cluster(address),
+    ):
+        children = (child for child in psutil.Process().children() if not has_ended(child))
+        (scheduler,) = (child for child in children if child.cwd() == str(tmp_path / "scheduler"))
+        with pytest.raises(Failure, match="went away during the run"):
+            compute(kill_and_linger, scheduler.pid)
