@@ -74,7 +74,9 @@ def loess_seasons(
     if covered:
         filled = fill_gaps(series[None, first : first + length], season=covered[0])[0]
         windows = [window + 4 * rank for rank in range(len(covered))]
-        fit = MSTL(filled, periods=covered, windows=windows, stl_kwargs={"robust": robust}).fit()
+        # Degree 0, as in R. A local line overshoots in the last cycle, which is the one repeated.
+        options = {"robust": robust, "seasonal_deg": 0}
+        fit = MSTL(filled, periods=covered, windows=windows, stl_kwargs=options).fit()
         found = np.atleast_2d(fit.seasonal.T)
         for component, season, past in zip(components, covered, found, strict=False):
             future = np.resize(past[-season:], len(component) - first - length)

@@ -33,7 +33,7 @@ class Decomposing(Wrapper):
 
     @abstractmethod
     def seasonal(self, panel: Panel, horizon: int) -> tuple[Floats, Floats]:
-        """The factor and the term in y = factor * adjusted + term. Each (series, time + horizon)."""
+        """Factor and term in y = factor * adjusted + term, each (series, time + horizon)."""
 
     def adjust(self, panel: Panel, horizon: int) -> tuple[Panel, Floats, Floats]:
         """The panel without its season, and the factor and term of the periods after it."""

@@ -28,7 +28,7 @@ class Croston(Model):
 
 
 class TSB(Model):
-    """Teunter, Syntetos and Babai: smoothed size, times a chance that falls in every idle period."""
+    """Teunter, Syntetos and Babai: smoothed size, times a chance that falls in idle periods."""
 
     name = "tsb"
 

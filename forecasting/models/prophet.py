@@ -1,4 +1,4 @@
-"""Prophet, from the package of that name: a bending trend, seasons, and drivers such as holidays."""
+"""Prophet, from the package of that name: a bending trend, seasons, and drivers."""
 
 import hashlib
 import logging

@@ -1,0 +1,33 @@
+"""Running a peer in its own environment, and printing results."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+ROOT = Path(__file__).parent.parent
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+
+
+def ask_peer(module: str, question: Any) -> Any:
+    """Run a module in the peers' interpreter, with JSON as its input and its last line."""
+    python = Path(os.environ.get("ROLLCAST_PEERS_PYTHON", ROOT / "benchmarks/.peers/bin/python"))
+    if not python.exists():
+        raise SystemExit("Set ROLLCAST_PEERS_PYTHON as described in docs/benchmarks.md.")
+    output = subprocess.check_output(
+        [python, "-m", module],
+        input=json.dumps(question),
+        text=True,
+        cwd=ROOT,
+        env=os.environ | ONE_THREAD,
+    )
+    return json.loads(output.splitlines()[-1])
+
+
+def markdown(table: pd.DataFrame, digits: int = 4) -> str:
+    cells = table.map(lambda cell: f"{cell:.{digits}g}" if isinstance(cell, float) else cell)
+    rows = [table.columns, ["---"] * table.shape[1], *cells.to_numpy()]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
