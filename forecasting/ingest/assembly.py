@@ -1,0 +1,144 @@
+"""From rows with known roles to a panel."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rollcast.forecasting.arrays import Bools, Floats
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.absence import fill_zeros, infer_absent, silences
+from rollcast.forecasting.ingest.cells import Cells
+from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
+from rollcast.forecasting.ingest.frequency import choose_calendar
+from rollcast.forecasting.ingest.ingested import Ingested
+from rollcast.forecasting.ingest.keys import name_series, similar_keys
+from rollcast.forecasting.ingest.layouts import Rows
+from rollcast.forecasting.ingest.limits import check_panel
+from rollcast.forecasting.ingest.numbers import Numbers, read_numbers
+from rollcast.forecasting.ingest.totals import find_totals
+from rollcast.forecasting.ingest.wording import counted, quoted, series_names
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.settings.data import DataSettings
+
+
+def assemble(rows: Rows, settings: DataSettings) -> Ingested:
+    numbers = _values(rows, settings)
+    amounts, valued = numbers.values[0], ~np.isnan(numbers.values[0])
+    drivers = read_numbers(rows.table, list(rows.drivers.values()), settings, switches=True)
+    known = ~np.isnan(drivers.values).all(axis=0) if rows.drivers else None
+    cells, length, reach, findings = _place(rows, valued, known, settings)
+    timeline = cells.timeline
+
+    values, combining = cells.fill(amounts, length, settings.aggregate)
+    findings += combining + _blanks_in_sums(valued, combining)
+    blank = cells.mark(~valued, length)
+    driver_values = {
+        name: cells.fill(row, reach, "mean")[0]
+        for name, row in zip(rows.drivers, drivers.values, strict=True)
+    }
+    grace = settings.grace or timeline.default_grace
+    panel = Panel(values, cells.keys, timeline, grace, driver_values)
+    kept, dropping = _real_series(panel, settings)
+    if not kept.all():
+        panel, blank = panel.take(kept), blank[kept]
+
+    absent = settings.absent or infer_absent(panel.values, blank, settings.aggregate)
+    filling = fill_zeros(panel.values, blank, timeline, grace) if absent == "zero" else []
+    panel = replace(panel, drivers=_without_empty_future(panel))
+    findings += dropping + filling + silences(panel, absent) + similar_keys(panel.keys)
+    choices = rows.choices | {
+        "frequency": timeline.frequency,
+        "weekdays_only": timeline.weekdays_only if timeline.frequency == "daily" else None,
+        "date_order": rows.periods.date_order,
+        "decimal": numbers.decimal,
+        "absent": absent,
+    }
+    given = settings.model_dump(include=_CARRIED, exclude_defaults=True)
+    pinned = {name: choice for name, choice in choices.items() if choice is not None} | given
+    return Ingested(panel, (*rows.table.findings, *findings), pinned, rows.unused)
+
+
+_CARRIED = {
+    "sheet",
+    "encoding",
+    "drivers",
+    "aggregate",
+    "missing",
+    "grace",
+    "keep_partial",
+    "verbatim",
+}
+
+
+def _values(rows: Rows, settings: DataSettings) -> Numbers:
+    if rows.value is None:
+        return Numbers(np.ones((1, len(rows.table))), None)
+    numbers = read_numbers(rows.table, [rows.value], settings)
+    if np.isnan(numbers.values).all():
+        raise Refusal(
+            f"{rows.table.name} has no values in column {quoted(rows.value.name)}. "
+            "Check the export, or choose another column with --value."
+        )
+    return numbers
+
+
+def _place(
+    rows: Rows, valued: Bools, known: Bools | None, settings: DataSettings
+) -> tuple[Cells, int, int, list[Finding]]:
+    """Each row's cell, the length of history, and how far the drivers reach."""
+    table, periods = rows.table, rows.periods
+    series, keys = name_series(rows.keys, len(table))
+    if not rows.choices.get("time", True) and rows.keys:
+        rows = replace(rows, periods=(periods := periods.counted_within(series)))
+    observed = periods.holding(valued)
+    used = observed if known is None else observed | periods.holding(known)
+    if not settings.verbatim:
+        refuse_stray_dates(table, periods, used, many_series=len(keys) > 1)
+    dated = replace(periods, distinct=periods.distinct[observed], units=periods.units[observed])
+    calendar = choose_calendar(dated, settings, table.name)
+    start, stop, findings = complete_span(dated.distinct, calendar, settings, table.name)
+    columns = calendar.columns(periods.distinct) - start
+    if calendar.timeline.weekdays_only:
+        weekend = ~np.is_busday(periods.distinct.astype("M8[D]"))
+        if (worked := (weekend & observed)[periods.codes] & valued).any():
+            raise Refusal(
+                f"{table.place(int(worked.argmax()))} is on a weekend, but the setting "
+                "weekdays_only says that none is. Remove the row, or change the setting."
+            )
+        columns[weekend] = -1
+    length = stop - start
+    reach = length if known is None else max(length, int(columns[used].max()) + 1)
+    check_panel(len(keys), reach, table.name)
+    return (
+        Cells(rows, series, columns, keys, calendar.timeline.starting(start)),
+        length,
+        reach,
+        findings,
+    )
+
+
+def _blanks_in_sums(valued: Bools, combining: list[Finding]) -> list[Finding]:
+    count = len(valued) - int(np.count_nonzero(valued))
+    message = f"Left {counted(count, 'row')} without a value out when combining rows."
+    return [Finding("blank_values", count, message)] if count and combining else []
+
+
+def _real_series(panel: Panel, settings: DataSettings) -> tuple[Bools, list[Finding]]:
+    empty = panel.counts == 0
+    totals = ~empty & (False if settings.verbatim else find_totals(panel.values, panel.keys))
+    findings = []
+    for kind, marked, what in (
+        ("empty_series", empty, "without any value"),
+        ("total_series", totals, "that equal the sum of others"),
+    ):
+        if len(rows := np.flatnonzero(marked)):
+            message = f"Left out {counted(len(rows), 'series')} {what}: "
+            findings.append(Finding(kind, len(rows), f"{message}{series_names(panel.keys, rows)}."))
+    return ~(empty | totals), findings
+
+
+def _without_empty_future(panel: Panel) -> dict[str, Floats]:
+    known = [np.flatnonzero(~np.isnan(driver).all(axis=0)) for driver in panel.drivers.values()]
+    reach = max([panel.length, *(int(columns[-1]) + 1 for columns in known if len(columns))])
+    return {name: driver[:, :reach] for name, driver in panel.drivers.items()}

@@ -1,0 +1,89 @@
+"""Several files, such as monthly drops, as one table."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.labels import is_period
+from rollcast.forecasting.ingest.limits import check_rows
+from rollcast.forecasting.ingest.table import Column, Table, combined, folded
+from rollcast.forecasting.ingest.wording import counted, quoted
+from rollcast.forecasting.settings.data import DataSettings
+
+
+def stack_drops(tables: list[Table], name: str, settings: DataSettings) -> Table:
+    """Columns are matched by name, in any order and letter case."""
+    starts = np.cumsum([0, *map(len, tables)])
+    check_rows(int(starts[-1]), name)
+    found: dict[tuple[str, int], dict[int, Column]] = {}
+    for number, table in enumerate(tables):
+        seen: Counter[str] = Counter()
+        for column in table.columns:
+            seen[label := folded(column.name)] += 1
+            found.setdefault((label, seen[label]), {})[number] = column
+
+    columns = []
+    for parts in found.values():
+        first = next(iter(parts.values()))
+        if len(parts) < len(tables) and not _may_be_absent(first.name, settings):
+            lacking = next(table for number, table in enumerate(tables) if number not in parts)
+            raise Refusal(
+                f"{lacking.name} has no column {quoted(first.name)}, which "
+                f"{tables[next(iter(parts))].name} has. Move files that do not belong, "
+                "or name the columns to read with --time, --value and --keys."
+            )
+        cells = [parts[n].cells if n in parts else pa.chunked_array([pa.nulls(len(table))])
+                 for n, table in enumerate(tables)]  # fmt: skip
+        columns.append(replace(first, cells=end_to_end(cells)))
+
+    def place(row: int) -> str:
+        number = int(np.searchsorted(starts, row, side="right")) - 1
+        return tables[number].place(row - int(starts[number]))
+
+    message = f"Read {counted(len(tables), 'file')}, from {tables[0].name} to {tables[-1].name}."
+    notes = {finding.kind: finding for table in tables for finding in table.findings}
+    findings = (Finding("files", len(tables), message), *notes.values())
+    separators = {table.separator for table in tables}
+    stacked = Table(
+        name, columns, place, ";" if ";" in separators else tables[0].separator, findings
+    )
+    if settings.aggregate in ("sum", "count") and not settings.verbatim:
+        _check_no_overlap(stacked, tables)
+    return stacked
+
+
+def end_to_end(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Join columns. Those of different types meet as text."""
+    types = {part.type for part in parts} - {pa.null()}
+    kind = types.pop() if len(types) == 1 else pa.large_string()
+    return pa.chunked_array([chunk for part in parts for chunk in part.cast(kind).chunks], kind)
+
+
+def _may_be_absent(column: str, settings: DataSettings) -> bool:
+    """A file may lack a period's or a series' column, or one that is known to be unused."""
+    used = [*(settings.time or []), *(settings.keys or []), settings.value or ""]
+    if folded(column) in map(folded, used):
+        return False
+    all_named = None not in (settings.time, settings.keys, settings.value)
+    return all_named or is_period(column) or settings.layout == "series-columns"
+
+
+def _check_no_overlap(stacked: Table, tables: list[Table]) -> None:
+    """Exports that overlap would be added up twice."""
+    codes, count = combined([(c.coded[0], len(c.labels)) for c in stacked.columns], len(stacked))
+    seen, start = np.zeros(count, bool), 0
+    for table in tables:
+        rows = codes[start : start + len(table)]
+        # Two tills may well ring up the same sale now and then.
+        if (again := seen[rows]).mean() > 0.02:
+            raise Refusal(
+                f"{table.name} repeats {counted(int(again.sum()), 'row')} of an earlier file "
+                f"({table.place(int(again.argmax()))}), which would count twice. "
+                "Remove the overlap, or give --verbatim if the rows are separate events."
+            )
+        seen[rows], start = True, start + len(table)

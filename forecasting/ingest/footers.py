@@ -1,0 +1,81 @@
+"""Rows that belong to no period of the data: blanks, notes, totals and summaries."""
+
+import numpy as np
+
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.frequency import FINE_TO_COARSE
+from rollcast.forecasting.ingest.numbers import is_number
+from rollcast.forecasting.ingest.periods import Periods
+from rollcast.forecasting.ingest.table import Column, Table, folded, names
+from rollcast.forecasting.ingest.totals import TOTAL
+from rollcast.forecasting.ingest.wording import counted, quoted
+from rollcast.forecasting.settings.data import DataSettings
+
+
+def dated_rows(
+    table: Table, periods: Periods, time: list[Column], values: list[Column], settings: DataSettings
+) -> tuple[Table, Periods]:
+    """Leave out the rows that are not data, and refuse a number whose period is unreadable."""
+    if np.isnat(periods.distinct).any():
+        table, periods = _without_footers(table, periods, time, values)
+    if len(units := set(periods.units)) > 1 and units != {"daily", "monthly"}:
+        table, periods = _one_block(table, periods, settings)
+    return table, periods
+
+
+def _without_footers(
+    table: Table, periods: Periods, time: list[Column], values: list[Column]
+) -> tuple[Table, Periods]:
+    undated = np.isnat(periods.distinct)[periods.codes]
+    rows, kept = np.flatnonzero(undated), np.flatnonzero(~undated)
+    texts = {column: column.take(rows).texts().tolist() for column in table.columns}
+    skipped = []
+    for position, row in enumerate(rows):
+        cells = {column: text for column in table.columns if (text := texts[column][position])}
+        label = " ".join(cells[column] for column in time if column in cells)
+        if any(is_number(cells.get(column, "")) for column in values) or (
+            not values and any(character.isdigit() for character in label) and len(cells) > 1
+        ):
+            below = len(kept) and row > kept[-1]
+            bare_sums = below and not label and all(map(is_number, cells.values()))
+            if not (bare_sums or any(TOTAL.match(folded(text)) for text in cells.values())):
+                raise _unreadable(table, int(row), label, time)
+        if cells:
+            skipped.append((int(row), next(iter(cells.values()))))
+    if not len(kept):
+        raise _unreadable(table, 0, " ".join(column.text(0) for column in time), time)
+    if skipped:
+        message = (
+            f"Skipped {counted(len(skipped), 'row')} of totals or notes without a period, "
+            f"starting with {quoted(skipped[0][1])} ({table.place(skipped[0][0])})."
+        )
+        table = table.noting(Finding("skipped_rows", len(skipped), message))
+    return table.take(kept), periods.take(kept)
+
+
+def _unreadable(table: Table, row: int, label: str, time: list[Column]) -> Refusal:
+    problem = f"{quoted(label)} is not a period" if label else "there is no period"
+    return Refusal(
+        f"{table.place(row)}: {problem} in column {names(time)}. Write it like the others or as "
+        "2024-01-31, or check --time and --date-order."
+    )
+
+
+def _one_block(table: Table, periods: Periods, settings: DataSettings) -> tuple[Table, Periods]:
+    """Of years, quarters and months stacked in one column, keep those that were asked for."""
+    units = [unit for unit in FINE_TO_COARSE if unit in periods.units]
+    if settings.frequency is None:
+        examples = [f"{u} ({table.place(int((periods.units == u)[periods.codes].argmax()))})"
+                    for u in units]  # fmt: skip
+        raise Refusal(
+            f"{table.name} mixes periods of different lengths: {', '.join(examples)}. "
+            "Choose one with --frequency."
+        )
+    unit = settings.frequency if settings.frequency in units else units[0]
+    # A spreadsheet saves a month as its first day.
+    alike = ["daily", "monthly"] if unit in ("daily", "monthly") else [unit]
+    kept = np.flatnonzero(np.isin(periods.units, alike)[periods.codes])
+    others = len(table) - len(kept)
+    message = f"Skipped {counted(others, 'row')} of periods that are not {unit}."
+    return table.take(kept).noting(Finding("other_frequency", others, message)), periods.take(kept)

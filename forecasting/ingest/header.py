@@ -1,0 +1,107 @@
+"""Finding the table among the title, comment and unit rows above it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.labels import is_period
+from rollcast.forecasting.ingest.numbers import is_no_value, is_number
+from rollcast.forecasting.ingest.table import folded, header_names
+from rollcast.forecasting.ingest.wording import counted
+from rollcast.forecasting.settings.data import DataSettings
+
+# The header is looked for among this many rows.
+TOP_ROWS = 120
+_TOP_COLUMNS = 24
+_UNIT = r"|[(\[].*[)\]]|[^\w\s]|units?|[kmg]wh?|kg|pcs|usd|eur|gbp|yyyy.*"
+
+
+@dataclass(frozen=True)
+class Header:
+    """`body` is the first row of data."""
+
+    names: list[str]
+    body: int
+    findings: tuple[Finding, ...]
+
+
+def period_positions(cells: Sequence[str]) -> list[int]:
+    """The cells of a header that name periods, if it has a column for each period."""
+    shaped = [i for i, cell in enumerate(cells) if is_period(cell)]
+    spelled = [i for i in shaped if not is_number(cells[i])]
+    if len(spelled) > 1:
+        return sorted({*spelled, *(i for i in shaped if re.fullmatch(r"\d{4}", cells[i]))})
+    # Plain numbers are years or months only if they follow each other.
+    numbered = [i for i in shaped if re.fullmatch(r"(1[6-9]|2[01])\d\d(\d\d){0,2}", cells[i])]
+    steps = np.abs(np.diff([int(cells[i]) for i in numbered]))
+    return numbered if len(steps) and np.mean(steps == 1) > 0.7 else []
+
+
+def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> Header:
+    """Split the top rows of a source, none of them blank, into names and data."""
+    width = max(map(len, rows))
+    rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
+    kinds = np.array([[_kind(cell, settings) for cell in row[:_TOP_COLUMNS]] for row in rows])
+    filled = np.array([sum(map(bool, row)) for row in rows])
+    # Judged low in the sample, where any preamble is over.
+    lower = kinds[len(rows) // 2 :]
+    number, period, text = ((lower == kind).sum(axis=0) for kind in ("number", "period", "text"))
+    numeric, dated = (
+        (number > 0) & (number >= period + text),
+        (period > 0) & (period >= number + text),
+    )
+
+    has_number = (kinds[:, numeric] == "number").any(axis=1)
+    if dated.any():
+        is_data = (kinds[:, dated] == "period").any(axis=1)
+        is_data &= has_number | ~(kinds[:, numeric] == "text").any(axis=1)
+        is_data &= filled >= min(2, filled.max())
+        # A date among export details is followed by more text where the periods belong.
+        is_data[:-1] &= has_number[:-1] | is_data[1:]
+    else:
+        is_data = has_number & ~(kinds[:, numeric] == "text").any(axis=1)
+        is_data &= 2 * filled >= np.median(filled[len(rows) // 2 :])
+    first = int(is_data.argmax()) if is_data.any() else len(rows) if numeric.any() else 1
+    if first < len(rows) and not dated.any() and _names_columns(rows[first], first, filled):
+        first += 1
+
+    named = {folded(name) for name in [settings.value or "", *(settings.time or [])] if name}
+    needed = min(filled.max(), max(1, (numeric | dated).sum() // 2))
+    candidates = [row for row in range(first) if filled[row] >= needed]
+    if not candidates:
+        return Header(header_names([""] * width), first, _skipped(first, source))
+    header = max(
+        candidates,
+        key=lambda row: (
+            len(named & set(map(folded, rows[row]))),
+            filled[row],
+            not all(re.fullmatch(_UNIT, cell.lower()) for cell in rows[row]),
+            not has_number[row] or bool(period_positions(rows[row])),
+            (kinds[row] == "text").sum(),
+            row,
+        ),
+    )
+    # A row with a number is data even if it is faulty: it must be refused, not skipped.
+    body = next((row for row in range(header + 1, first) if has_number[row]), first)
+    return Header(header_names(rows[header]), body, _skipped(body - 1, source))
+
+
+def _kind(cell: str, settings: DataSettings) -> str:
+    if is_no_value(cell, settings.missing):
+        return "empty"
+    return "number" if is_number(cell) else "period" if is_period(cell) else "text"
+
+
+def _names_columns(row: list[str], position: int, filled: np.ndarray) -> bool:
+    """Whether a row of numbers is a header of years, or of the months 1 to 12."""
+    months = [str(month) for month in range(1, 13)]
+    no_header_above = not position or filled[:position].max() < filled[position]
+    return no_header_above and (bool(period_positions(row)) or row[1:13] == months)
+
+
+def _skipped(count: int, source: str) -> tuple[Finding, ...]:
+    message = f"Skipped {counted(count, 'row')} of titles or notes above the data in {source}."
+    return (Finding("title_rows", count, message),) if count > 0 else ()

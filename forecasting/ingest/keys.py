@@ -1,0 +1,145 @@
+"""Which columns name a series, and which series each row belongs to."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Ints
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.frequency import spacing
+from rollcast.forecasting.ingest.periods import Periods
+from rollcast.forecasting.ingest.table import Column, Table, a_row_of_each, combined, names
+from rollcast.forecasting.ingest.totals import BLANK
+from rollcast.forecasting.ingest.wording import counted, quoted
+
+_SERIES_WORDS = re.compile(
+    r"sku|item|product|part|article|material|series|store|shop|branch|dept|department|region|"
+    r"city|account|customer|site|station|location|sensor|meter|plant|warehouse|zip|postcode|"
+    r"ean|upc|id|key"
+)
+_NUMBERING_WORDS = ("id", "code", "key", "no", "nr", "nbr", "num", "number")
+
+
+def is_numbering(column: Column) -> bool:
+    """Whether the name is like order_id or Part No."""
+    words = column.words
+    return words == ["id"] or (len(words) > 1 and words[-1] in _NUMBERING_WORDS)
+
+
+def is_whole(column: Column) -> bool:
+    return not any(re.fullmatch(r"-.*|\d*[.,]\d*[1-9]\d*", text) for text in column.sample)
+
+
+def is_identifier(column: Column) -> bool:
+    """Whether a column of numbers names things, where others measure them."""
+    padded = any(re.fullmatch(r"0\d+", text) for text in column.sample)
+    return padded or (is_whole(column) and (_names_series(column) or is_numbering(column)))
+
+
+def find_keys(
+    table: Table,
+    periods: Periods,
+    candidates: Sequence[Column],
+    spare: Sequence[Column],
+    *,
+    aggregating: bool,
+) -> list[Column]:
+    """The fewest columns that leave one row for each series and period, and their groupings.
+
+    `spare` columns hold numbers, and are keys only if nothing else tells the rows apart.
+    """
+    rows, count = len(table), len(periods.distinct)
+
+    def distinct(columns: Sequence[Column], *, dated: bool = True) -> int:
+        parts = [(column.coded[0], len(column.labels)) for column in columns]
+        return combined([*parts, (periods.codes, count)] if dated else parts, rows)[1]
+
+    # A column that differs in nearly every row is a note or a receipt number.
+    most = 0.9 * rows if count > 2 else rows
+    varying = [column for column in candidates if 1 < len(column.labels) <= most]
+    if len(varying) == 1 and not spare and (rows >= 1.5 * count or _names_series(varying[0])):
+        return varying
+    reached = distinct(varying)
+    if reached < 0.99 * rows:
+        for column in sorted(filter(is_whole, spare), key=lambda column: len(column.labels)):
+            wider = [*varying, column]
+            if distinct(wider) >= 0.99 * rows >= distinct(wider, dated=False) * count / 2:
+                varying, reached = wider, distinct(wider)
+                break
+
+    events = reached < 0.9 * rows or (spacing(periods) is None and rows < 1.5 * count)
+    if events and aggregating:
+        choices = [c for c in varying if len(c.labels) <= rows / 4 and distinct([c]) > count]
+        if len(choices) > 1 or (not choices and any(len(c.labels) <= rows / 4 for c in varying)):
+            raise Refusal(
+                f"{table.name} lists events, which could be grouped by {names(varying)}. "
+                "Name the columns with --keys, or give --keys none for one total."
+            )
+        return choices
+
+    keys = list(varying)
+    for column in sorted(reversed(varying), key=lambda column: -len(column.labels)):
+        rest = [key for key in keys if key is not column]
+        # A remark that tells a few duplicates apart must not split every series.
+        slack = 0 if aggregating or _names_series(column) else rows // 100
+        if distinct(rest) >= reached - slack:
+            keys = rest
+    if not keys:
+        return [c for c in varying if _names_series(c) and "" not in c.labels][:1]
+
+    series = distinct(keys, dated=False)
+    for column in varying:
+        size = len(column.labels)
+        renames = any(distinct([k, column], dated=False) == len(k.labels) == size for k in keys)
+        if not renames and size < series == distinct([*keys, column], dated=False):
+            keys.append(column)
+    return [column for column in table.columns if column in keys]
+
+
+def name_series(keys: dict[str, Column], rows: int) -> tuple[Ints, pd.DataFrame]:
+    """Each row's series, and each series' keys, in an order that the rows' order cannot change."""
+    parts, texts = [], []
+    for column in keys.values():
+        codes, labels = column.coded
+        merged, labels = pd.factorize(labels.where(labels != "", BLANK))
+        # Store 2 comes before store 10.
+        padded = labels.where(~labels.str.fullmatch("[0-9]+"), labels.str.zfill(20))
+        order = (
+            pd.DataFrame({"padded": padded, "text": labels}).sort_values(["padded", "text"]).index
+        )
+        parts.append((np.argsort(order).astype(np.int32)[merged][codes], len(labels)))
+        texts.append(labels.take(order))
+    series, count = combined(parts, rows)
+    if len(parts) == 1:
+        return series, pd.DataFrame({next(iter(keys)): texts[0]})
+    examples = a_row_of_each(series, count)
+    columns = [
+        labels.take(codes[examples]) for (codes, _), labels in zip(parts, texts, strict=True)
+    ]
+    return series, pd.DataFrame(dict(zip(keys, columns, strict=True)), index=range(count))
+
+
+def similar_keys(keys: pd.DataFrame) -> list[Finding]:
+    """Names that look like two spellings of one. They stay apart: only the user can know."""
+    findings = []
+    for name, texts in keys.items():
+        labels = pd.Series(texts.unique())
+        plain = labels if labels.str.isascii().all() else labels.str.normalize("NFKC")
+        plain = plain.str.lower().str.replace(r"\s+|\.$", "", regex=True)
+        if count := int((again := plain.duplicated()).sum()):
+            pair = " and ".join(map(quoted, labels[plain == plain[again].iloc[0]][:2]))
+            message = (
+                f"Column {quoted(str(name))} has {counted(count, 'name')} nearly the same as "
+                f"another, such as {pair}. They are read as separate series."
+            )
+            findings.append(Finding("similar_keys", count, message))
+    return findings
+
+
+def _names_series(column: Column) -> bool:
+    words = column.words
+    subject = words[-2:-1] if len(words) > 1 and is_numbering(column) else words[-1:]
+    return words == ["unique", "id"] or any(map(_SERIES_WORDS.fullmatch, subject))

@@ -1,0 +1,204 @@
+"""Finding the columns that hold the periods, and reading them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from rollcast.forecasting.arrays import Bools, Ints
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.ingest.labels import Stamps, is_period, month_number, read_labels
+from rollcast.forecasting.ingest.numbers import is_number
+from rollcast.forecasting.ingest.table import Column, Table, a_row_of_each, combined, names
+from rollcast.forecasting.ingest.wording import quoted
+from rollcast.forecasting.settings.data import DataSettings, DateOrder
+
+_PARTS = {
+    "year": r"(fiscal |calendar |iso )?(year|yr)|jahr|année|año|ano|anno|jaar|år",
+    "quarter": r"(fiscal )?(quarter|qtr)|quartal|trimestre",
+    "month": r"(month|mon|mo|mth)( name| no| num| number)?|monat|mois|mes|mese|maand",
+    "week": r"(iso )?(week|wk)( no| num| number)?|woche|kw|semaine|semana",
+    "day": r"day( of month)?|tag|jour|día|dia",
+    "hour": r"hour|hr|stunde|heure|hora",
+}
+_STEP_NAMES = r"ds|t|time|step|time step|timestep|time idx|period|index"
+_TIME_NAMES = r"\b(date|datetime|timestamp|time|period|year|month|week|ds|datum|fecha|yyyy\w*)\b"
+_CLOCK = r"([01]?\d|2[0-4])(:[0-5]\d(:[0-5]\d(\.\d+)?)?|\.[0-5]\d\.[0-5]\d)( ?[ap]m)?"
+
+
+@dataclass(frozen=True)
+class Periods:
+    """Row r is in period `distinct[codes[r]]`. Undated steps are held as seconds since 1970."""
+
+    codes: Ints
+    distinct: Stamps
+    units: NDArray[Any]
+    date_order: DateOrder | None = None
+
+    @property
+    def stamps(self) -> Stamps:
+        return self.distinct[self.codes]
+
+    @property
+    def undated(self) -> bool:
+        return bool(self.units[0] == "undated")
+
+    def holding(self, rows: Bools) -> Bools:
+        """The distinct periods in which any of these rows lies."""
+        held = np.full(len(self.distinct), rows.all())
+        if not held.all():
+            held[self.codes[rows]] = True
+        return held
+
+    def counted_within(self, series: Ints) -> "Periods":
+        """Undated rows as the steps of their own series."""
+        return replace(self, codes=pd.Series(series).groupby(series).cumcount().to_numpy()).take(
+            np.arange(len(series))
+        )
+
+    def take(self, rows: Ints) -> "Periods":
+        codes, used = pd.factorize(self.codes[rows])
+        return replace(self, codes=codes, distinct=self.distinct[used], units=self.units[used])
+
+
+def calendar_part(column: Column) -> str | None:
+    """The part of a date that the column holds, if it holds nothing else."""
+    if _mostly([month_number(text) is not None for text in column.sample]):
+        return "month"
+    if _mostly([re.fullmatch(r"[Qq][1-4]", text) is not None for text in column.sample]):
+        return "quarter"
+    if _mostly([re.fullmatch(_CLOCK, text.lower()) is not None for text in column.sample]):
+        return "clock"
+    name = " ".join(column.words)
+    part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, name)), None)
+    form = r"\d{4}(\.0)?" if part == "year" else r"[MmWw]?\d{1,2}(\.0)?"
+    return part if _mostly([bool(re.fullmatch(form, text)) for text in column.sample]) else None
+
+
+def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
+    """The column of periods, or the columns of their parts; none if the table has no periods."""
+    parts = {part: column for column in reversed(columns) if (part := calendar_part(column))}
+    shaped = [
+        column
+        for column in columns
+        if column not in parts.values() and _mostly([is_period(text) for text in column.sample])
+    ]
+    within_day = [parts[part] for part in ("clock", "hour") if part in parts][:1]
+    spelled = [column for column in shaped if not _mostly(list(map(is_number, column.sample)))]
+    numbered = [c for c in shaped if re.search(_TIME_NAMES, " ".join(c.words)) and _whole(c)]
+    # A date that is the same in every row says when the table was made.
+    if dates := _varying(spelled) or _varying(numbered):
+        return [_finest(table, dates), *within_day]
+    if "year" in parts:
+        if "month" in parts and "day" in parts:
+            return [parts["year"], parts["month"], parts["day"], *within_day]
+        return [parts["year"], *[parts[p] for p in ("week", "month", "quarter") if p in parts][:1]]
+    if spelled:
+        return [spelled[0], *within_day]
+    steps = [c for c in columns if re.fullmatch(_STEP_NAMES, " ".join(c.words)) and _whole(c)]
+    steps += [
+        parts[part] for part in ("month", "week", "day") if part in parts and _whole(parts[part])
+    ]
+    return [*steps, *(column for column in shaped if _runs_on(column))][:1] if columns[1:] else []
+
+
+def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings) -> Periods:
+    """One column of labels, or several of their parts. Without any, each row is a step."""
+    if not columns:
+        rows = np.arange(len(table))
+        return Periods(rows, (rows + 1).astype("M8[s]"), np.full(len(rows), "undated"))
+    codes, labels = columns[0].coded if len(columns) == 1 else _joined(columns)
+    if settings.frequency == "undated" or (settings.frequency is None and _are_steps(labels)):
+        steps = pd.to_numeric(labels.where(labels.str.fullmatch(r"-?[0-9]{1,15}")))
+        stamps = pd.to_datetime(steps, unit="s").to_numpy("M8[s]")
+        return Periods(codes, stamps, np.full(len(labels), "undated"))
+    weekly = settings.frequency == "weekly" or "week" in columns[0].words
+    read = read_labels(labels, order=settings.date_order, weekly=weekly)
+    orders = read.orders
+    if len(orders) > 1 and settings.frequency in ("daily", "monthly", "quarterly"):
+        readings = [read_labels(labels, order=order, weekly=weekly) for order in orders]
+        fitting = [
+            r for r in readings if _on_month_starts(r.stamps) != (settings.frequency == "daily")
+        ]
+        read = fitting[0] if len(fitting) == 1 else read
+    if len(read.orders) > 1:
+        rival = read_labels(labels, order=orders[1], weekly=weekly)
+        row = int(((rival.stamps != read.stamps) & ~np.isnat(read.stamps))[codes].argmax())
+        raise Refusal(
+            f"{table.place(row)}: {quoted(labels[codes[row]])} can be read {' or '.join(orders)}, "
+            f"and no other date in {names(columns)} settles it. "
+            f"Give --date-order {' or --date-order '.join(orders)}."
+        )
+    # Two spellings of one period get one code.
+    merged, _ = pd.MultiIndex.from_arrays([read.stamps.view(np.int64), read.units]).factorize()
+    kept = a_row_of_each(merged, merged.max() + 1)
+    codes = codes if len(kept) == len(merged) else merged[codes]
+    return Periods(codes, read.stamps[kept], read.units[kept], next(iter(read.orders), None))
+
+
+def _joined(columns: Sequence[Column]) -> tuple[Ints, pd.Index]:
+    """The parts of each period as one label, such as "2007 q1" or "10/03/2004 18:00"."""
+    codes, count = combined([(c.coded[0], len(c.labels)) for c in columns], len(columns[0].cells))
+    rows = a_row_of_each(codes, count)
+    order = [None, *_PARTS, "clock"]
+    labels = pd.Index([""] * count, dtype="str")
+    for column in sorted(columns, key=lambda column: order.index(calendar_part(column))):
+        part, texts = (
+            calendar_part(column),
+            column.labels.str.replace(r"^(\d+)\.0$", r"\1", regex=True),
+        )
+        if part in ("quarter", "week"):
+            texts = texts.str.replace(r"^(\d+)$", part[0] + r"\1", regex=True)
+        elif part == "hour":
+            texts = texts.str.replace(r"^(\d+)$", r"\1:00", regex=True)
+        elif part == "clock":
+            texts = texts.str.replace(r"^(\d+)\.(\d+)\.", r"\1:\2:", regex=True)
+        else:
+            texts = texts.str.replace(r"[ T]00:00(:00[.0]*)?$", "", regex=True)
+        labels = labels + " " + texts.take(column.coded[0][rows])
+    return codes, labels.str.strip()
+
+
+def _finest(table: Table, dates: list[Column]) -> Column:
+    """Of several date columns, the one from which the others follow."""
+    finest = max(dates, key=lambda column: len(column.labels))
+    parts = [(column.coded[0], len(column.labels)) for column in dates]
+    if combined(parts, len(table))[1] > len(finest.labels):
+        raise Refusal(
+            f"{table.name} has several columns of dates: {names(dates)}. Choose one with --time."
+        )
+    return finest
+
+
+def _mostly(votes: list[bool]) -> bool:
+    return 2 * sum(votes) > len(votes)
+
+
+def _whole(column: Column) -> bool:
+    return _mostly(
+        [bool(re.fullmatch(r"-?\d+(\.0)?|\d{4}\.\d\d|\d{5}\.\d+", t)) for t in column.sample]
+    )
+
+
+def _varying(columns: list[Column]) -> list[Column]:
+    return [column for column in columns if len(set(column.sample)) > 1]
+
+
+def _runs_on(column: Column) -> bool:
+    """Whether numbers under any name are years, months or days, because they follow each other."""
+    numbers = column.labels[column.labels.str.fullmatch(r"(1[89]|20)\d\d(\d\d){0,2}")].astype(int)
+    return len(numbers) > 2 and bool(np.mean(np.diff(np.sort(numbers)) == 1) > 0.7)
+
+
+def _are_steps(labels: pd.Index) -> bool:
+    whole = labels.str.fullmatch(r"-?[0-9]+")
+    return bool(whole.mean() > 0.5 and (labels[whole].str.len() < 4).sum() > 1)
+
+
+def _on_month_starts(stamps: Stamps) -> bool:
+    dated = stamps[~np.isnat(stamps)]
+    return bool((dated == dated.astype("M8[M]")).all())

@@ -1,0 +1,41 @@
+"""The phrases that findings and refusals about the data share."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Ints
+from rollcast.forecasting.timeline import Timeline
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 or noun.endswith('series') else 's'}"
+
+
+def quoted(text: str) -> str:
+    """A user's text, shortened, with control characters made visible."""
+    return repr(text if len(text) <= 80 else text[:77] + "...")
+
+
+def listed(texts: Iterable[str], most: int = 3) -> str:
+    shown = list(islice(texts, most + 1))
+    return ", ".join(shown[:most]) + (" and more" if len(shown) > most else "")
+
+
+def series_names(keys: pd.DataFrame, rows: Ints) -> str:
+    """The first few of these series, as in city='Waco'."""
+    if keys.columns.empty:
+        return "the series"
+    return listed(
+        " ".join(f"{name}={quoted(text)}" for name, text in keys.iloc[row].items()) for row in rows
+    )
+
+
+def period_name(timeline: Timeline, column: int) -> str:
+    label = timeline.labels(np.array([column]))[0]
+    if timeline.first is None:
+        return f"step {label}"
+    form = {"hourly": "%Y-%m-%d %H:%M", "monthly": "%Y-%m"}.get(timeline.frequency, "%Y-%m-%d")
+    return str(label.strftime(form))
