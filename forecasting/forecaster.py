@@ -14,14 +14,20 @@ from rollcast.forecasting.evaluation.intervals import Intervals
 from rollcast.forecasting.models.protocol import Fitted
 from rollcast.forecasting.models.saving import load_state, save_state
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.drivers import noting_missing_drivers
+from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.planning.reconcile import reconcile
 
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
+    """`step_correlation` says how errors add up over a quarter or a year."""
+
     members: dict[str, Fitted]
     blend: Blend
     intervals: Intervals
     horizon: int
+    step_correlation: Floats
 
     def predict(self, panel: Panel, horizon: int | None = None) -> pd.DataFrame:
         """The forecast table of the panel's live series."""
@@ -32,14 +38,17 @@ class Forecaster:
         """The same, from forecasts that the members have made already."""
         blended = self.blend.combine([forecasts[name] for name in self.members], panel)
         horizon = blended.shape[1]
-        point = or_fallback(blended, FALLBACK.predict(panel, horizon))
+        point = reconcile(or_fallback(blended, FALLBACK.predict(panel, horizon)), panel)
         live = np.flatnonzero(panel.live)
         rows = live.repeat(horizon)
         table = panel.keys.iloc[rows].reset_index(drop=True)
         table["period"] = np.tile(panel.future(horizon), len(live))
         for name, values in {"forecast": point, **self.intervals.bounds(point, panel)}.items():
             table[name] = values[live].ravel()
-        table["model"] = model_labels(self.members, forecasts, panel)[rows].astype(str)
+        labels = pd.Series(model_labels(self.members, forecasts, panel)).astype(str)
+        table["model"] = noting_missing_drivers(labels, panel, horizon).array.take(rows)
+        if (hierarchy := hierarchy_of(panel)).totals:
+            table["level"] = pd.Series(hierarchy.levels).astype(str).array.take(rows)
         return table
 
     def save(self, folder: Path) -> None:

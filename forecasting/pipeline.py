@@ -1,17 +1,23 @@
 """The stages in order. The flows call the same functions, and give the same numbers."""
 
+from dataclasses import replace
 from os import PathLike, fspath
 from typing import Any
 
 import pandas as pd
 
+from rollcast.forecasting.columns import key_renames
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import Evaluation, evaluate
 from rollcast.forecasting.evaluation.windows import Windows, plan_windows
+from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.drivers import driver_findings, with_drivers
+from rollcast.forecasting.planning.hierarchy import hierarchy_of, with_totals
+from rollcast.forecasting.planning.overrides import apply_overrides, read_overrides
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.settings import Settings, parse_settings
 
@@ -28,9 +34,15 @@ def forecast(data: pd.DataFrame | str | PathLike[str], **options: Any) -> Result
 
 
 def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
-    """The panel that the models see, and the windows that they are scored on."""
-    panel = ingested.panel
-    horizon = settings.horizon or panel.timeline.default_horizon
+    """The panel that the models see, with totals and holidays, and the windows that score them.
+
+    Whatever is wrong with the planning settings is refused here, before anything is trained.
+    """
+    horizon = settings.horizon or ingested.panel.timeline.default_horizon
+    panel = with_totals(with_drivers(ingested.panel, settings, horizon=horizon), settings.levels)
+    panel = replace(panel, keys=panel.keys.rename(columns=key_renames(panel.keys)))
+    if settings.overrides:
+        read_overrides(settings.overrides, panel)
     return panel, plan_windows(panel, horizon=horizon, count=settings.windows)
 
 
@@ -38,11 +50,33 @@ def conclude(evaluation: Evaluation, ingested: Ingested, settings: Settings) -> 
     """The forecast of freshly trained models."""
     panel, forecaster = evaluation.panel, evaluation.forecaster
     table = forecaster.table({c.name: c.future for c in evaluation.candidates}, panel)
-    return Result(table, panel, forecaster, evaluation, ingested.findings + evaluation.findings)
+    return _finished(
+        Result(table, panel, forecaster, evaluation, evaluation.findings), ingested, settings
+    )
 
 
 def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Result:
     """The forecast of a saved forecaster on the latest data, with no training."""
     panel, windows = prepare(ingested, settings)
     table = forecaster.predict(panel, windows.horizon)
-    return Result(table, panel, forecaster, None, ingested.findings)
+    return _finished(Result(table, panel, forecaster, None, ()), ingested, settings)
+
+
+def _finished(result: Result, ingested: Ingested, settings: Settings) -> Result:
+    """With the planners' overrides, and all that was noticed on the way."""
+    panel, table = result.panel, result.table
+    findings = ingested.findings + hierarchy_of(panel).findings
+    for old, new in key_renames(ingested.panel.keys).items():
+        message = f"The key column {old!r} is published as {new!r}: the output has its own."
+        findings += (Finding("renamed_key", 1, message),)
+    findings += driver_findings(ingested.panel, result.horizon) + result.findings
+    if settings.overrides:
+        table, noticed = apply_overrides(table, read_overrides(settings.overrides, panel), panel)
+        findings += noticed
+    return replace(
+        result,
+        table=table,
+        findings=findings,
+        fiscal_year_start=settings.fiscal_year_start,
+        value_name=ingested.value_name,
+    )

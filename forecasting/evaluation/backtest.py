@@ -9,6 +9,7 @@ import numpy as np
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.models.drivers import knowing_drivers
 from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
 
@@ -43,6 +44,7 @@ def train(
     name: str, model: Model, panel: Panel, windows: Windows, *, seed: int
 ) -> Candidate | FailedModel:
     """Backtest and fit. A model's own errors cost that model, not the run."""
+    model = knowing_drivers(model, panel)
     needed = model.min_history(panel)
     eligible = panel.live & (panel.counts >= needed)
     if not eligible.any():

@@ -18,6 +18,9 @@ from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.planning.reconcile import bottom_up, reconcile
+from rollcast.forecasting.planning.spans import step_correlation
 
 BLEND = "blend"
 
@@ -30,6 +33,7 @@ class Evaluation:
         backtests: Each model's forecasts and the blend's, with fallbacks filled in.
         bounds: The blend's intervals, as they would have been at each cutoff.
         reference: Seasonal naive, whether or not it is in the line-up.
+        unreconciled: The blend before its levels were made to add up.
     """
 
     panel: Panel
@@ -39,6 +43,7 @@ class Evaluation:
     backtests: dict[str, Floats]
     bounds: dict[str, Floats]
     reference: Floats
+    unreconciled: Floats
     forecaster: Forecaster
 
     @cached_property
@@ -74,6 +79,29 @@ class Evaluation:
         """Columns: model, row (of the panel), then the metrics."""
         return self._scores(axis=(0, 2)).rename_axis(["model", "row"]).reset_index()
 
+    @cached_property
+    def by_level(self) -> pd.DataFrame:
+        """Whether reconciling helped: each level's MASE three ways. Empty without totals."""
+        hierarchy = hierarchy_of(self.panel)
+        if not hierarchy.totals:
+            return pd.DataFrame()
+        summed = np.empty_like(self.unreconciled)
+        for window, cutoff in enumerate(self.windows.cutoffs):
+            summed[window] = bottom_up(self.unreconciled[window], self.panel.until(cutoff))
+        ways = {"mase": self.backtests[BLEND], "mase_bottom_up": summed}
+        ways["mase_unreconciled"] = self.unreconciled
+        levels = []
+        for level in hierarchy.levels.categories:
+            rows = np.asarray(hierarchy.levels == level)
+            actuals, scales = self.actuals[:, rows], self.scales[:, rows]
+            figures = {k: score(f[:, rows], actuals, scales)["mase"] for k, f in ways.items()}
+            for share in (80, 95):
+                low, high = (self.bounds[f"{side}_{share}"][:, rows] for side in ("lo", "hi"))
+                figures[f"coverage_{share}"] = coverage(low, high, actuals)
+            scores = {name: float(figure) for name, figure in figures.items()}
+            levels.append({"level": level, "series": int(rows.sum()), **scores})
+        return pd.DataFrame(levels)
+
     @property
     def findings(self) -> tuple[Finding, ...]:
         found = [Finding("failed_model", 1, f"{f.name} failed: {f.reason}.") for f in self.failures]
@@ -105,12 +133,14 @@ def evaluate(
         raise Failure("No model worked. " + " ".join(f"{f.name}: {f.reason}." for f in failures))
     backtests = [candidate.backtest for candidate in candidates]
     blended, reference = np.full((2, *backtests[0].shape), np.nan)
+    unreconciled = np.empty_like(blended) if hierarchy_of(panel).totals else blended
     bounds = {name: np.empty_like(blended) for name in BOUNDS}
     for window, cutoff in enumerate(windows.cutoffs):
         past = panel.until(cutoff)
         reference[window] = FALLBACK.predict(past, windows.horizon)
         point = Blend.learn(backtests, windows, past).combine([b[window] for b in backtests], past)
-        blended[window] = point = or_fallback(point, reference[window])
+        unreconciled[window] = point = or_fallback(point, reference[window])
+        blended[window] = point = reconcile(point, past)
         for name, bound in Intervals.learn(blended, windows, past).bounds(point, past).items():
             bounds[name][window] = bound
     forecaster = Forecaster(
@@ -118,6 +148,11 @@ def evaluate(
         blend=Blend.learn(backtests, windows, panel),
         intervals=Intervals.learn(blended, windows, panel),
         horizon=windows.horizon,
+        step_correlation=step_correlation(
+            windows.actuals(panel) - blended, bounds["hi_80"] - bounds["lo_80"]
+        ),
     )
     scored = {BLEND: blended} | {c.name: or_fallback(c.backtest, reference) for c in candidates}
-    return Evaluation(panel, windows, candidates, failures, scored, bounds, reference, forecaster)
+    return Evaluation(
+        panel, windows, candidates, failures, scored, bounds, reference, unreconciled, forecaster
+    )

@@ -43,6 +43,9 @@ MODELS = {
     "prophet": Entry("prophet:Prophet", "Trend, seasons and holidays. Daily data.", "prophet"),
 }
 WRAPPERS = {
+    "drivers": Entry(
+        "drivers:Drivers", "Adds known drivers. Applied by itself when there are any."
+    ),
     "additive": Entry("decomposing:Additive", "Removes a fixed season of constant size."),
     "multiplicative": Entry(
         "decomposing:Multiplicative", "Removes a season that grows with level."
@@ -62,7 +65,7 @@ def build(choice: ModelChoice) -> "Model":
     label = str(options.pop("name", ""))
     *wrappers, name = (part.strip() for part in label.split("+"))
     _check_names(wrappers, name)
-    tables = {wrapper: options.pop(wrapper, {}) for wrapper in reversed(wrappers)}
+    tables: dict[str, Any] = {wrapper: options.pop(wrapper, {}) for wrapper in reversed(wrappers)}
     model = _create(name, MODELS[name], options)
     for wrapper, table in tables.items():
         if not isinstance(table, dict):

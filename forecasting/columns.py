@@ -1,0 +1,56 @@
+"""The columns of a forecast table, and how its series are named and found again."""
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Ints
+from rollcast.forecasting.panel import Panel
+
+NUMBERS = ("forecast", "lo_80", "hi_80", "lo_95", "hi_95")
+# Every column that may stand beside the keys, in a file or in a database.
+OUTPUT_COLUMNS = (
+    *("period", *NUMBERS, "model", "level", "model_forecast", "override", "override_reason"),
+    *("span", "actual_so_far", "publication", "cutoff"),
+)
+KEY_SUFFIX = "_key"
+
+
+def key_renames(keys: pd.DataFrame) -> dict[str, str]:
+    """A key column named like an output column gets a suffix. Databases ignore case."""
+    taken = {*OUTPUT_COLUMNS, *(name.lower() for name in keys)}
+    renames = {name: name for name in keys if name.lower() in OUTPUT_COLUMNS}
+    for name in renames:
+        while renames[name].lower() in taken:
+            renames[name] += KEY_SUFFIX
+    return renames
+
+
+def series_names(keys: pd.DataFrame, separator: str = " / ") -> pd.Series:
+    """One line of text for each row of keys."""
+    if keys.columns.empty:
+        return pd.Series("The series", index=keys.index, dtype=str)
+    first, *others = (keys[name].astype(str) for name in keys)
+    return first.str.cat(others, sep=separator) if others else first
+
+
+def find_rows(panel: Panel, keys: pd.DataFrame) -> Ints:
+    """The panel's row for each row of `keys`; -1 for a series that it lacks."""
+    if panel.keys.columns.empty:
+        return np.zeros(len(keys), dtype=int)
+    wanted = Panel(np.empty((len(keys), 0)), keys[panel.keys.columns], panel.timeline)
+    return wanted.rows_in(panel.ids)
+
+
+def period_names(periods: pd.Index, frequency: str) -> list[str]:
+    """Periods as people write them: Mar 2024, 2024 Q1, 8 Mar 2024."""
+    if not isinstance(periods, pd.DatetimeIndex):
+        return [f"period {number}" for number in periods]
+    if frequency == "quarterly":
+        return [f"{stamp.year} Q{stamp.quarter}" for stamp in periods]
+    layout = {"hourly": "%d %b %Y %H:%M", "monthly": "%b %Y", "yearly": "%Y"}
+    return [name.lstrip("0") for name in periods.strftime(layout.get(frequency, "%d %b %Y"))]
+
+
+def amount(value: float) -> str:
+    """A number for a sentence: whole from 100 up, three significant digits below."""
+    return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"

@@ -1,0 +1,1 @@
+"""What planners add to a forecast: totals, known drivers, overrides and a track record."""

@@ -1,0 +1,188 @@
+"""The series that a planner should look at first, and why."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Bools, Floats, observed_mean, ratio
+from rollcast.forecasting.columns import amount, period_names, series_names
+from rollcast.forecasting.planning.earlier import Earlier
+from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.result import Result
+
+MAX_LISTED = 1000
+LARGE_REVISION = 0.1
+BIAS_RUN = 6
+LARGE_BIAS = 0.05
+OUTLIER_SPREADS = 6
+NEW_OBSERVATIONS = 3
+
+
+@dataclass(frozen=True, eq=False)
+class Concern:
+    """`size` is what is at stake in one period, in the data's units. `detail` words one row."""
+
+    reason: str
+    flagged: Bools
+    size: Floats
+    detail: Callable[[int], str]
+
+
+def needing_attention(
+    result: Result, earlier: Sequence[Earlier]
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The MAX_LISTED largest concerns (row, series, reason, detail, size), and all counted."""
+    bottom = np.arange(len(result.panel)) >= hierarchy_of(result.panel).totals
+    concerns = [*_since_earlier(result, earlier), *_comings_and_goings(result, earlier)]
+    concerns += [_outliers(result), _fallbacks(result)]
+    parts = []
+    for number, concern in enumerate(concerns):
+        rows = np.flatnonzero(concern.flagged & bottom)
+        size = np.abs(np.nan_to_num(concern.size[rows]))
+        parts.append(pd.DataFrame({"row": rows, "concern": number, "size": size}))
+    counts = {c.reason: len(part) for c, part in zip(concerns, parts, strict=True) if len(part)}
+    ranked = pd.concat(parts).sort_values("size", ascending=False, kind="stable").head(MAX_LISTED)
+    listed = [(concerns[n], row) for n, row in zip(ranked["concern"], ranked["row"], strict=True)]
+    table = {
+        "row": ranked["row"].to_numpy(),
+        "series": series_names(result.panel.keys.iloc[ranked["row"]]).array,
+        "reason": pd.array([concern.reason for concern, _ in listed], dtype="str"),
+        "detail": pd.array([concern.detail(row) for concern, row in listed], dtype="str"),
+        "size": ranked["size"].to_numpy(),
+    }
+    return pd.DataFrame(table), counts
+
+
+def revision(result: Result, last: Earlier) -> tuple[Floats, Floats]:
+    """The forecasts now and before, over the periods that both cover: each (series, periods)."""
+    passed = result.panel.length - last.start
+    shared = max(min(result.horizon, last.horizon - passed), 0)
+    return result.wide()[:, :shared], last.read("forecast")[:, passed : passed + shared]
+
+
+def _since_earlier(result: Result, earlier: Sequence[Earlier]) -> Iterator[Concern]:
+    if not earlier:
+        return
+    yield _revisions(result, earlier[-1])
+    scored = [publication for publication in earlier if publication.start < result.panel.length]
+    if scored:
+        yield _surprises(result, scored[-1])
+    if len(scored) >= BIAS_RUN:
+        yield _lasting_bias(result, scored[-BIAS_RUN:])
+
+
+def _revisions(result: Result, last: Earlier) -> Concern:
+    now, before = revision(result, last)
+    periods = now.shape[1]
+    new, old = observed_mean(now, axis=1), observed_mean(before, axis=1)
+    # A slow seller's forecast swings by large shares that are small beside its noise.
+    noise = observed_mean((result.wide("hi_80") - result.wide("lo_80"))[:, :periods], axis=1) / 4
+    large = np.abs(new - old) > np.maximum(LARGE_REVISION * np.abs(old), noise)
+
+    def detail(row: int) -> str:
+        share = f" ({(new[row] - old[row]) / abs(old[row]):+.0%})" if old[row] else ""
+        return (
+            f"The forecast for the next {periods} periods went from {amount(old[row] * periods)} "
+            f"to {amount(new[row] * periods)}{share}."
+        )
+
+    return Concern("Large revision", large, new - old, detail)
+
+
+def _surprises(result: Result, last: Earlier) -> Concern:
+    actuals, low, high = last.actuals(result.panel), last.read("lo_95"), last.read("hi_95")
+    misses = np.where(
+        (actuals < low) | (actuals > high), np.abs(actuals - last.read("forecast")), 0
+    )
+    worst = misses.argmax(axis=1)
+
+    def detail(row: int) -> str:
+        cell = row, worst[row]
+        return (
+            f"{_period(result, last.start + worst[row])} came in at {amount(actuals[cell])}. "
+            f"The 95% interval was {amount(low[cell])} to {amount(high[cell])}."
+        )
+
+    return Concern("Outside interval", misses.any(axis=1), misses.max(axis=1), detail)
+
+
+def _lasting_bias(result: Result, run: Sequence[Earlier]) -> Concern:
+    # One step ahead only: a single surprise would put every longer forecast on the same side.
+    actuals = np.stack([e.actuals(result.panel)[:, 0].copy() for e in run], axis=1)
+    errors = np.stack([e.read("forecast")[:, 0].copy() for e in run], axis=1) - actuals
+    share = ratio(errors.sum(axis=1), np.abs(actuals).sum(axis=1))
+    lasting = (np.abs(np.sign(errors).sum(axis=1)) == len(run)) & (np.abs(share) > LARGE_BIAS)
+
+    def detail(row: int) -> str:
+        side = "high" if share[row] > 0 else "low"
+        return f"Too {side} {len(run)} times in a row, by {abs(share[row]):.0%} on average."
+
+    return Concern("Lasting bias", lasting, errors.mean(axis=1), detail)
+
+
+def _outliers(result: Result) -> Concern:
+    """Recent values far from both their neighbours in time and the season before."""
+    panel = result.panel
+    season, recent = panel.season, max(panel.season, 4)
+    values = panel.values[:, -max(5 * season, 30) :]
+    departures = []
+    for lag in (1, season):
+        change = pd.DataFrame(values.T).diff(lag)
+        change -= change.median()
+        # The upper quartile, since a slow seller's median change is zero.
+        spread = change.abs().quantile(0.75).where(change.count() >= 10) / 1.15
+        far = change.abs() > OUTLIER_SPREADS * spread.where(spread > 0)
+        departures.append(change.where(far, 0).to_numpy().T[:, -recent:])
+    agreed = np.where(departures[0] * departures[1] > 0, departures[1], 0)
+    worst = np.abs(agreed).argmax(axis=1)
+    size = agreed[np.arange(len(panel)), worst]
+
+    def detail(row: int) -> str:
+        column = panel.length - agreed.shape[1] + worst[row]
+        value = panel.values[row, column]
+        return (
+            f"{_period(result, column)} was {amount(value)}, where about "
+            f"{amount(value - size[row])} was usual. It is kept in the history."
+        )
+
+    return Concern("Outlier", panel.live & (size != 0), size, detail)
+
+
+def _fallbacks(result: Result) -> Concern:
+    live = result.panel.live
+    labels = result.table["model"].iloc[:: result.horizon].set_axis(np.flatnonzero(live))
+    flagged = np.zeros_like(live)
+    flagged[live] = labels.str.contains("(", regex=False)
+    doubt = (result.wide("hi_80") - result.wide("lo_80")).mean(axis=1) / 4
+    return Concern("Fallback", flagged, doubt, lambda row: f"Forecast by {labels[row]}.")
+
+
+def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[Concern]:
+    panel = result.panel
+    seen = ~np.isnan(panel.values)
+    first, last = seen.argmax(axis=1), panel.length - 1 - seen[:, ::-1].argmax(axis=1)
+    if earlier:
+        was_forecast = earlier[-1].positions >= 0
+        new, ended = ~was_forecast, was_forecast
+    else:
+        new = (first > 0) & (first >= panel.length - NEW_OBSERVATIONS)
+        ended = seen[:, -2 * (panel.grace or 1) :].any(axis=1)
+    yield Concern(
+        "New series",
+        panel.live & new,
+        result.wide().mean(axis=1),
+        lambda row: f"Its history starts in {_period(result, first[row])}.",
+    )
+    yield Concern(
+        "Ended series",
+        ~panel.live & ended,
+        panel.values[np.arange(len(panel)), last],
+        lambda row: f"No value since {_period(result, last[row])}, so it is no longer forecast.",
+    )
+
+
+def _period(result: Result, column: int) -> str:
+    timeline = result.panel.timeline
+    return period_names(timeline.labels(np.array([column])), timeline.frequency)[0]

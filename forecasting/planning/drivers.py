@@ -1,0 +1,126 @@
+"""What is known ahead: the user's driver columns, public holidays and trading days."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Bools, Floats
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.settings.planning import PlanningSettings
+from rollcast.forecasting.timeline import MONTHS_IN, Timeline
+
+RUN_UP_DAYS = 7
+MAX_HOLIDAYS = 16
+
+
+def with_drivers(panel: Panel, settings: PlanningSettings, *, horizon: int) -> Panel:
+    """Every driver as (series or 1, time + horizon).
+
+    A series that lacks one of a driver's future values loses that driver in the past too. So
+    its backtest, and the intervals drawn from it, are those of the forecast that it really gets.
+    """
+    span = panel.length + horizon
+    drivers = {}
+    for name, values in panel.drivers.items():
+        padding = ((0, 0), (0, max(span - values.shape[1], 0)))
+        drivers[name] = np.pad(values[:, :span].astype(float), padding, constant_values=np.nan)
+        drivers[name][panel.live & lacks_future(values, panel, horizon)] = np.nan
+    if settings.holidays or settings.trading_days:
+        drivers |= _calendar_drivers(panel.timeline, span, settings)
+    return replace(panel, drivers=drivers) if drivers else panel
+
+
+def lacks_future(driver: Floats, panel: Panel, horizon: int) -> Bools:
+    future = driver[:, panel.length : panel.length + horizon]
+    return np.broadcast_to((~np.isnan(future)).sum(axis=1) < horizon, len(panel))
+
+
+def noting_missing_drivers(labels: pd.Series, panel: Panel, horizon: int) -> pd.Series:
+    """Each series' model label, followed by the drivers that it had to do without."""
+    for name, driver in panel.drivers.items():
+        labels = labels.mask(lacks_future(driver, panel, horizon), labels + f" (no future {name})")
+    return labels
+
+
+def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
+    findings = []
+    for name, driver in panel.drivers.items():
+        if count := int((panel.live & lacks_future(driver, panel, horizon)).sum()):
+            message = (
+                f"{count:,} series lack a future value of {name!r}, and are forecast without it. "
+                f"Add rows for the next {horizon} periods, with the value column empty."
+            )
+            findings.append(Finding("missing_driver", count, message))
+    return tuple(findings)
+
+
+def _calendar_drivers(
+    timeline: Timeline, span: int, settings: PlanningSettings
+) -> dict[str, Floats]:
+    if timeline.first is None:
+        raise Refusal("The periods have no dates. Leave out 'holidays' and 'trading_days'.")
+    starts, stops = _days_covered(timeline, span)
+    years = range(starts[0].item().year, stops[-1].item().year + 2)
+    named = _holidays(settings.holidays, years) if settings.holidays else {}
+    closed = np.unique(np.array([day for days in named.values() for day in days], "M8[D]"))
+
+    def count(days: np.ndarray, *offsets: int) -> Floats:
+        moved = np.sort(np.add.outer(days, np.array(offsets, "m8[D]")), axis=None)
+        return (np.searchsorted(moved, stops) - np.searchsorted(moved, starts)) / len(offsets)
+
+    drivers = {}
+    by_day = timeline.frequency in ("hourly", "daily")
+    for name, days in sorted(named.items(), key=lambda item: -len(item[1]))[:MAX_HOLIDAYS]:
+        drivers[f"holiday: {name}"] = count(np.array(days, "M8[D]"), 0)
+        if not by_day:
+            # People shop ahead, and that week may fall in the period before.
+            run_up = range(-RUN_UP_DAYS, 0)
+            drivers[f"run-up to {name}"] = count(np.array(days, "M8[D]"), *run_up)
+    if by_day and named:
+        drivers["day before a holiday"] = count(closed, -1) * (1 - count(closed, 0))
+        drivers["day after a holiday"] = count(closed, 1) * (1 - count(closed, 0))
+    if settings.trading_days:
+        drivers["trading days"] = np.busday_count(starts, stops, holidays=closed).astype(float)
+    # What falls in the same month every year is part of the season, which the models learn.
+    lag = timeline.season if timeline.frequency in MONTHS_IN else 1
+    return {name: row[None] for name, row in drivers.items() if (row[lag:] != row[:-lag]).any()}
+
+
+def _days_covered(timeline: Timeline, span: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each period's first day, and the day after its last."""
+    days = timeline.labels(np.arange(span)).to_numpy().astype("M8[D]")
+    if months := MONTHS_IN.get(timeline.frequency):
+        first = days.astype("M8[M]") - np.timedelta64((months - 1) * timeline.labels_ends, "M")
+        return first.astype("M8[D]"), (first + np.timedelta64(months, "M")).astype("M8[D]")
+    day = np.timedelta64(1, "D")
+    if timeline.frequency != "weekly":
+        return days, days + day
+    starts = days - 6 * day if timeline.labels_ends else days
+    return starts, starts + 7 * day
+
+
+def _holidays(place: str, years: range) -> dict[str, list[date]]:
+    """Each holiday's dates. A day off in its stead counts as the holiday."""
+    import holidays
+
+    country, _, region = place.strip().partition("-")
+    try:
+        calendar = holidays.country_holidays(
+            country.upper(), subdiv=region.upper() or None, years=years, language="en_US"
+        )
+    except NotImplementedError:
+        raise Refusal(
+            f"There is no holiday calendar for {place!r}. "
+            "Give an ISO 3166 code: a country such as US or GB, or a region such as AU-NSW."
+        ) from None
+    named = defaultdict(list)
+    for day in sorted(calendar):
+        for name in {re.sub(r" \(.*\)", "", name) for name in calendar.get_list(day)}:
+            named[name].append(day)
+    return dict(sorted(named.items()))

@@ -1,0 +1,117 @@
+"""Planners' own numbers in place of the models'."""
+
+from os import PathLike
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.columns import NUMBERS, find_rows, period_names, series_names
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.hierarchy import ALL, Hierarchy, hierarchy_of
+from rollcast.forecasting.planning.reading import SideTable
+
+
+def read_overrides(path: str | PathLike[str], panel: Panel) -> pd.DataFrame:
+    """Columns: the keys, period, override and override_reason. Saved, it can be read again."""
+    file = SideTable(path, panel)
+    keys = file.keys()
+    if hierarchy_of(panel).totals:
+        keys = keys.mask((keys == "") & ~(panel.keys == "").any(), ALL)
+    dated = [] if file.find("period") else ["date", "month", "week", "quarter", "ds"]
+    columns = file.periods(file.require(*dated, "period"))
+    values = file.numbers(file.require("override", "value"))
+    reasons = file.require("override_reason", "reason").texts()
+    rows = file.rows(keys, needed=columns >= panel.length)
+    file.refuse_any(np.isnan(values), "has no value. Give one, or remove the row.")
+    repeated = keys.assign(period=columns).duplicated().to_numpy()
+    file.refuse_any(repeated, "repeats a series and period. Keep one override for each.")
+    file.refuse_any(
+        (values < 0) & (rows >= 0) & panel.never_negative[rows] & (columns >= panel.length),
+        "is negative, and its series never has been. Give the new forecast, not the change.",
+    )
+    periods = panel.timeline.labels(columns)
+    return keys.assign(period=periods, override=values, override_reason=reasons)
+
+
+def apply_overrides(
+    table: pd.DataFrame, overrides: pd.DataFrame, panel: Panel
+) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
+    """The table with the model's number in `model_forecast`. Intervals move with the forecast."""
+    live = np.flatnonzero(panel.live)
+    horizon = len(table) // len(live)
+    rows = find_rows(panel, overrides)
+    steps = panel.timeline.columns(pd.Index(overrides["period"])) - panel.length
+    due = (steps >= 0) & (steps < horizon)
+    applied = due & panel.live[rows]
+    findings = tuple(
+        Finding(kind, int(chosen.sum()), f"{what}: {_examples(overrides[chosen], panel)}.")
+        for kind, chosen, what in (
+            ("overrides", applied, "Overridden"),
+            ("expired_overrides", steps < 0, "Overrides for past periods have expired"),
+            ("waiting_overrides", steps >= horizon, "Overrides past the horizon are waiting"),
+            ("unused_overrides", due & ~applied, "Overrides for ended series are unused"),
+        )
+        if chosen.any()
+    )
+    overrides, rows, steps = overrides[applied], rows[applied], steps[applied]
+
+    model = np.full((len(panel), horizon), np.nan)
+    model[live] = table["forecast"].to_numpy().reshape(-1, horizon)
+    final = _overridden(model, overrides, rows, steps, panel)[live].ravel()
+    change = final - table["forecast"].to_numpy()
+    floor = np.minimum(np.where(panel.never_negative[live], 0, -np.inf).repeat(horizon), final)
+    moved = {name: np.maximum(table[name].to_numpy() + change, floor) for name in NUMBERS}
+    for name in NUMBERS:
+        # Rounding must not carry a bound across the forecast.
+        moved[name] = (np.minimum if name.startswith("lo") else np.maximum)(moved[name], final)
+    reasons = np.where(change != 0, "follows an override at another level", None)
+    cells = np.searchsorted(live, rows) * horizon + steps
+    reasons[cells] = overrides["override_reason"].fillna("").replace("", "no reason given")
+    extra = {"model_forecast": table["forecast"], "override_reason": pd.array(reasons, dtype="str")}
+    return table.assign(**moved | {"forecast": final} | extra), findings
+
+
+def _overridden(
+    model: Floats, overrides: pd.DataFrame, rows: Ints, steps: Ints, panel: Panel
+) -> Floats:
+    """Single series are set first. Then each total, the narrowest first, is spread over those
+    of its series that no override has fixed yet, in proportion to their forecasts."""
+    hierarchy = hierarchy_of(panel)
+    values = overrides["override"].to_numpy()
+    final, fixed = model.copy(), np.isnan(model)
+    single = rows >= hierarchy.totals
+    final[rows[single], steps[single]], fixed[rows[single], steps[single]] = values[single], True
+    totals = np.flatnonzero(~single)
+    for index in sorted(totals, key=lambda i: (len(_members(hierarchy, rows[i])), -rows[i])):
+        members, step = _members(hierarchy, rows[index]), steps[index]
+        free = members[~fixed[members, step]]
+        change = values[index] - np.nansum(final[members, step])
+        sizes = np.abs(final[free, step])
+        final[free, step] += change * (
+            sizes / sizes.sum() if sizes.any() else 1 / max(len(free), 1)
+        )
+        fixed[free, step] = True
+        floored = free[panel.never_negative[free]]
+        final[floored, step] = np.maximum(final[floored, step], 0)
+        if not np.isclose(np.nansum(final[members, step]), values[index], rtol=1e-9, atol=1e-6):
+            raise Refusal(
+                f"The override of {_examples(overrides.iloc[[index]], panel)} cannot be met: "
+                "other overrides fix too much of that total. Change or remove one."
+            )
+    changed = hierarchy.add_up(((final != model) & ~np.isnan(model))[hierarchy.bottom] * 1.0) > 0
+    return np.where(changed, hierarchy.add_up(final[hierarchy.bottom]), model)
+
+
+def _members(hierarchy: Hierarchy, total: int) -> Ints:
+    sums = hierarchy.sums
+    return hierarchy.totals + sums.indices[sums.indptr[total] : sums.indptr[total + 1]]
+
+
+def _examples(overrides: pd.DataFrame, panel: Panel) -> str:
+    first = overrides.iloc[:1]
+    period = period_names(pd.Index(first["period"]), panel.timeline.frequency)[0]
+    name = series_names(first[panel.keys.columns]).iloc[0]
+    return f"{len(overrides):,} in all, such as " * (len(overrides) > 1) + f"{name} in {period}"

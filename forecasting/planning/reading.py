@@ -1,0 +1,108 @@
+"""A user's second table, such as overrides: read as the history is, and matched to its panel."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike, fspath
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Bools, Floats, Ints
+from rollcast.forecasting.columns import KEY_SUFFIX, find_rows
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.ingest.numbers import read_numbers
+from rollcast.forecasting.ingest.periods import read_periods
+from rollcast.forecasting.ingest.sources import read_source
+from rollcast.forecasting.ingest.table import Column, folded, names
+from rollcast.forecasting.ingest.wording import quoted
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.settings.data import DataSettings
+
+_FINE_TO_COARSE = ("hourly", "daily", "weekly", "monthly", "quarterly", "yearly")
+
+
+class SideTable:
+    def __init__(self, path: str | PathLike[str], panel: Panel) -> None:
+        self.panel = panel
+        self._settings = DataSettings(data=fspath(path), frequency=panel.timeline.frequency)
+        with _remedy("Save it as an Excel workbook, or as CSV in UTF-8."):
+            self.table = read_source(self._settings)
+
+    def find(self, *candidates: str) -> Column | None:
+        """The first of these columns that is there, in any letter case."""
+        present = {folded(column.name) for column in self.table.columns}
+        return next((self.table.column(c) for c in candidates if folded(c) in present), None)
+
+    def require(self, *candidates: str) -> Column:
+        """The first of these that is there and is no key. A refusal asks for the last."""
+        keys = {folded(key.name) for key in map(self.key_column, self.panel.keys) if key}
+        if column := self.find(*(c for c in candidates if c not in keys)):
+            return column
+        raise Refusal(
+            f"{self.table.name} has no column {candidates[-1]!r}, "
+            f"only {names(self.table.columns)}. Add it."
+        )
+
+    def key_column(self, key: str) -> Column | None:
+        return self.find(key, key.removesuffix(KEY_SUFFIX))
+
+    def keys(self) -> pd.DataFrame:
+        columns = {}
+        for key in self.panel.keys:
+            if (column := self.key_column(key)) is None:
+                raise Refusal(
+                    f"{self.table.name} has no key column {key!r}, "
+                    f"only {names(self.table.columns)}. Add it."
+                )
+            columns[key] = column.texts()
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self.table)))
+
+    def rows(self, keys: pd.DataFrame, *, needed: Bools) -> Ints:
+        """The panel's row for each line. One that is `needed` has to be there."""
+        rows = find_rows(self.panel, keys)
+        if (unknown := needed & (rows < 0)).any():
+            line = keys.iloc[int(unknown.argmax())]
+            series = " ".join(f"{name}={quoted(text)}" for name, text in line.items())
+            self.refuse_any(
+                unknown, f"names {series}, which is not in the data. Correct or remove it."
+            )
+        return rows
+
+    def periods(self, column: Column) -> Ints:
+        """The panel's column for each line."""
+        with _remedy("Write dates as 2025-03-31."):
+            periods = read_periods(self.table, [column], self._settings)
+        self.refuse_any(
+            np.isnat(periods.stamps),
+            f"has no period that can be read in {quoted(column.name)}. Write dates as 2025-03-31.",
+        )
+        if (frequency := self.panel.timeline.frequency) != "undated":
+            # Any full date counts as daily, even with a time of day.
+            longer = _FINE_TO_COARSE[max(_FINE_TO_COARSE.index(frequency), 1) + 1 :]
+            self.refuse_any(
+                np.isin(periods.units, [*longer, "undated"])[periods.codes],
+                f"names more than one period of {frequency} data. Give a row for each period.",
+            )
+        return self.panel.timeline.columns(periods.stamps)
+
+    def numbers(self, column: Column) -> Floats:
+        with _remedy("Write numbers plainly, as 1234.5."):
+            values: Floats = read_numbers(self.table, [column], self._settings).values[0]
+        return values
+
+    def refuse_any(self, faulty: Bools, problem: str) -> None:
+        if faulty.any():
+            more = f" {faulty.sum():,} rows have this fault." if faulty.sum() > 1 else ""
+            raise Refusal(f"{self.table.place(int(faulty.argmax()))} {problem}{more}")
+
+
+@contextmanager
+def _remedy(remedy: str) -> Iterator[None]:
+    """Flags such as --decimal describe the history, so a refusal here must not point to them."""
+    try:
+        yield
+    except Refusal as refusal:
+        if not (flagged := re.fullmatch(r"(.*\.) [^.]* --[a-z].*", str(refusal))):
+            raise
+        raise Refusal(f"{flagged[1]} {remedy}") from None

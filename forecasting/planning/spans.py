@@ -1,0 +1,103 @@
+"""Quarter and fiscal-year totals: the actuals so far plus the forecast, with their own intervals."""
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Floats, Ints, ratio
+from rollcast.forecasting.columns import NUMBERS
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.hierarchy import bridged_history, hierarchy_of
+
+MAX_STEPS = 64
+PRIOR_CORRELATION = 0.5
+PRIOR_WEIGHT = 5
+_LONGEST_YEAR = 366 * 24
+
+
+def step_correlation(errors: Floats, widths: Floats) -> Floats:
+    """How the errors of one forecast move together, from (windows, series, horizon) backtests.
+
+    A square matrix over at most MAX_STEPS evenly spaced steps. Errors are not centred: a bias
+    adds up over a year just as a correlation does.
+    """
+    steps = _sampled_steps(errors.shape[-1])
+    scaled = np.clip(ratio(errors[..., steps], widths[..., steps]), -2, 2).reshape(-1, len(steps))
+    known = (~np.isnan(scaled)).astype(float)
+    scaled = np.nan_to_num(scaled)
+    power, pairs = (scaled**2).T @ known, known.T @ known
+    seen = np.nan_to_num(ratio(scaled.T @ scaled, np.sqrt(power * power.T)))
+    return (pairs * seen + PRIOR_WEIGHT * PRIOR_CORRELATION) / (pairs + PRIOR_WEIGHT)
+
+
+def span_totals(
+    table: pd.DataFrame,
+    panel: Panel,
+    *,
+    correlation: Floats,
+    trained_horizon: int,
+    first_month: int,
+) -> pd.DataFrame:
+    """One row for each series and each quarter or year that the forecast completes."""
+    live = np.flatnonzero(panel.live)
+    horizon = len(table) // len(live)
+    spans = _spans(panel, horizon, first_month)
+    numbers = {name: table[name].to_numpy().reshape(-1, horizon) for name in NUMBERS}
+    hierarchy = hierarchy_of(panel)
+    start = min([panel.length, *(columns[0] for columns in spans.values())])
+    actuals = hierarchy.add_up(bridged_history(panel.take(hierarchy.bottom))[:, start:])[live]
+    floor = np.where(panel.never_negative[live], 0, -np.inf)
+
+    totals = {name: np.empty((len(live), len(spans))) for name in ("actual_so_far", *NUMBERS)}
+    for span, columns in enumerate(spans.values()):
+        steps = columns[columns >= panel.length] - panel.length
+        so_far = np.nansum(actuals[:, columns[columns < panel.length] - start], axis=1)
+        point = numbers["forecast"][:, steps]
+        together = _mean_correlation(correlation, steps, trained_horizon)
+        totals["actual_so_far"][:, span] = so_far
+        for name in NUMBERS:
+            widths = numbers[name][:, steps] - point
+            variance = together * widths.sum(axis=1) ** 2 + (1 - together) * (widths**2).sum(axis=1)
+            rest = point.sum(axis=1) + (-1 if name.startswith("lo") else 1) * np.sqrt(variance)
+            totals[name][:, span] = so_far + np.maximum(rest, np.minimum(floor, point.sum(axis=1)))
+
+    rows = live.repeat(len(spans))
+    result = panel.keys.iloc[rows].reset_index(drop=True)
+    result["span"] = pd.Series(list(spans), dtype=str).array.take(
+        np.tile(range(len(spans)), len(live))
+    )
+    result = result.assign(**{name: values.ravel() for name, values in totals.items()})
+    return result.assign(level=hierarchy.levels[rows].astype(str)) if hierarchy.totals else result
+
+
+def _spans(panel: Panel, horizon: int, first_month: int) -> dict[str, Ints]:
+    """The columns of each span that has forecast periods, and lacks none. Quarters come first."""
+    frequency = panel.timeline.frequency
+    if frequency in ("yearly", "undated"):
+        return {}
+    # One period more on each side shows which spans are cut short.
+    columns = np.arange(max(panel.length - _LONGEST_YEAR, 0) - 1, panel.length + horizon + 1)
+    labels = pd.DatetimeIndex(panel.timeline.labels(columns))
+    months = labels.year.to_numpy() * 12 + labels.month.to_numpy() - first_month
+    spans = {}
+    for size in (12,) if frequency == "quarterly" else (3, 12):
+        numbers = months // size
+        for number in np.unique(numbers[columns >= panel.length]):
+            if number not in (numbers[0], numbers[-1]):
+                year, month = divmod(int(number) * size, 12)
+                name = str(year) if first_month == 1 else f"FY{year}/{(year + 1) % 100:02}"
+                spans[f"{name} Q{month // 3 + 1}" if size == 3 else name] = columns[
+                    numbers == number
+                ]
+    return spans
+
+
+def _sampled_steps(horizon: int) -> Ints:
+    return np.linspace(0, horizon - 1, min(horizon, MAX_STEPS)).round().astype(int)
+
+
+def _mean_correlation(correlation: Floats, steps: Ints, trained_horizon: int) -> float:
+    inside = np.flatnonzero(np.isin(_sampled_steps(trained_horizon), steps))
+    if len(inside) < 2:
+        return PRIOR_CORRELATION
+    pairs = correlation[np.ix_(inside, inside)][np.triu_indices(len(inside), 1)]
+    return float(np.clip(pairs.mean(), 0, 1))

@@ -1,0 +1,66 @@
+"""Forecasts as Matplotlib figures, for notebooks and MLflow."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
+from matplotlib.figure import Figure
+
+from rollcast.forecasting.columns import NUMBERS, series_names
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.settings.validation import suggestion
+
+if TYPE_CHECKING:
+    from rollcast.forecasting.result import Result
+
+DEFAULT_SERIES = 4
+ACTUAL, FORECAST = "#26323f", "#1668b8"
+
+
+def plot_forecasts(result: "Result", wanted: Sequence[str] | None, figure: Figure | None) -> Figure:
+    panel, names = result.panel, series_names(result.panel.keys)
+    numbers = {name: result.wide(name) for name in NUMBERS}
+    if wanted:
+        rows = [_row_named(name, names) for name in wanted]
+    else:
+        largest = np.argsort(-np.abs(numbers["forecast"]).sum(axis=1), kind="stable")
+        rows = largest[: min(DEFAULT_SERIES, panel.live.sum())].tolist()
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure()
+    across = min(len(rows), 2)
+    down = -(-len(rows) // across)
+    figure.set_size_inches(11, 1.4 + 2.6 * down)
+    figure.set_layout_engine("constrained")
+    shown = slice(-max(5 * result.horizon, 2 * panel.season), None)
+    future = panel.future(result.horizon)
+    for position, row in enumerate(rows, start=1):
+        axes = figure.add_subplot(down, across, position)
+        dots = {"marker": ".", "markersize": 3, "linewidth": 1.3}
+        axes.plot(panel.periods[shown], panel.values[row, shown], ACTUAL, label="actual", **dots)
+        axes.plot(future, numbers["forecast"][row], FORECAST, label="forecast", **dots)
+        for level, alpha in ((80, 0.22), (95, 0.12)):
+            low, high = numbers[f"lo_{level}"][row], numbers[f"hi_{level}"][row]
+            band = {"color": FORECAST, "alpha": alpha, "linewidth": 0}
+            axes.fill_between(future, low, high, label=f"{level}% interval", **band)
+        axes.set_title(names.iloc[row], loc="left", parse_math=False)
+        axes.set_ylabel(result.value_name, parse_math=False)
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(axis="y", alpha=0.3)
+        if isinstance(future, pd.DatetimeIndex):
+            axes.xaxis.set_major_locator(locator := AutoDateLocator(maxticks=8))
+            axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
+    handles, labels = axes.get_legend_handles_labels()
+    figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)
+    return figure
+
+
+def _row_named(name: str, names: pd.Series) -> int:
+    if not (matches := names == name).any():
+        known = names.tolist()
+        remedy = suggestion(name, known) if len(known) <= 100 else f"One is {known[0]!r}."
+        raise Refusal(f"There is no series {name!r}. {remedy}")
+    return int(matches.argmax())

@@ -1,0 +1,136 @@
+"""The files of one publication. The store makes them appear whole."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.columns import period_names
+from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
+from rollcast.forecasting.evaluation.fallback import FALLBACK
+from rollcast.forecasting.evaluation.metrics import score
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.planning.attention import needing_attention
+from rollcast.forecasting.planning.earlier import read_earlier
+from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.planning.track_record import TrackRecord, score_earlier
+from rollcast.forecasting.publishing.formats import replacing, write_table
+from rollcast.forecasting.publishing.layout import (
+    FORECAST_CSV,
+    FORECAST_PARQUET,
+    REPORT,
+    SPANS_CSV,
+    WORKBOOK,
+    read_detail,
+    write_details,
+)
+from rollcast.forecasting.result import Result
+
+if TYPE_CHECKING:
+    from rollcast.forecasting.decomposition import Decomposition
+
+# Excel is slow to write and to open, so the workbook of a large panel holds its largest series.
+WORKBOOK_CELLS = 600_000
+_BACKTEST_TABLES = ("leaderboard", "by_step", "by_level", "promise")
+
+
+@dataclass(frozen=True, eq=False)
+class Contents:
+    """What a publication says besides its table. `total` sums the bottom level's forecasts."""
+
+    name: str
+    total: float
+    track_record: TrackRecord
+    attention: pd.DataFrame
+    attention_counts: dict[str, int]
+    backtest: dict[str, pd.DataFrame]
+    findings: tuple[Finding, ...]
+
+
+def write_contents(
+    folder: Path,
+    result: Result,
+    *,
+    name: str,
+    decomposition: "Decomposition | None" = None,
+    earlier: Sequence[Path] = (),
+    trained_in: Path | None = None,
+) -> Contents:
+    """Write every file but the manifest into `folder`.
+
+    Args:
+        earlier: The folders of the standing publications, oldest first.
+        trained_in: The publication whose backtest stands for a result that had none.
+    """
+    from rollcast.forecasting.publishing.report import write_report
+    from rollcast.forecasting.publishing.workbook import write_workbook
+
+    panel = result.panel
+    publications = read_earlier(earlier, panel)
+    record = score_earlier(publications, panel)
+    attention, counts = needing_attention(result, publications)
+    backtest = _backtest_tables(result.evaluation, trained_in)
+    total = float(np.nansum(result.wide()[hierarchy_of(panel).bottom]))
+    findings = record.findings + result.findings
+    contents = Contents(name, total, record, attention, counts, backtest, findings)
+
+    write_table(result.table, folder / FORECAST_PARQUET)
+    write_table(result.table, folder / FORECAST_CSV)
+    if len(result.quarters_and_years):
+        write_table(result.quarters_and_years, folder / SPANS_CSV)
+    first = panel.future(1).tolist()[0]
+    about = {
+        "keys": result.key_columns,
+        "frequency": panel.timeline.frequency,
+        "cutoff": period_names(panel.periods[-1:], panel.timeline.frequency)[0],
+        "first_period": first if isinstance(first, int) else first.isoformat(),
+        "horizon": result.horizon,
+    }
+    reference = FALLBACK.predict(panel, result.horizon)[panel.live]
+    details = backtest | {
+        "attention": attention.drop(columns="row"),
+        "quarters_and_years": result.quarters_and_years,
+        "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
+        "track_record": record.sums,
+    }
+    write_details(folder, about, details)
+    write_workbook(folder, folder / WORKBOOK, max_cells=WORKBOOK_CELLS)
+    write_report(folder / REPORT, result, contents, publications, decomposition)
+    return contents
+
+
+def read_track_record(folder: Path) -> TrackRecord:
+    """The track record as it stood when that publication was made."""
+    return TrackRecord(read_detail(folder, "track_record"))
+
+
+def export(folder: Path, path: Path) -> None:
+    """Copy a publication's table to `path`. As a workbook, it holds every series."""
+    with replacing(path) as draft:
+        if draft.suffix == ".xlsx":
+            from rollcast.forecasting.publishing.workbook import write_workbook
+
+            write_workbook(folder, draft)
+        else:
+            shutil.copyfile((folder / FORECAST_CSV).with_suffix(draft.suffix), draft)
+
+
+def _backtest_tables(
+    evaluation: Evaluation | None, trained_in: Path | None
+) -> dict[str, pd.DataFrame]:
+    if evaluation is None:
+        return {
+            name: read_detail(trained_in, name) if trained_in else pd.DataFrame()
+            for name in _BACKTEST_TABLES
+        }
+    # The track record scores the bottom level, so that is what it is held to.
+    bottom = hierarchy_of(evaluation.panel).bottom
+    scored = evaluation.backtests[BLEND], evaluation.actuals, evaluation.scales
+    wape = score(*(values[:, bottom] for values in scored), axis=(0, 1))["wape"]
+    promise = pd.DataFrame({"step": np.arange(1, len(wape) + 1), "wape": wape})
+    tables = evaluation.leaderboard, evaluation.by_step, evaluation.by_level, promise
+    return dict(zip(_BACKTEST_TABLES, tables, strict=True))

@@ -1,0 +1,113 @@
+"""The report: one HTML file that opens offline and can be mailed."""
+
+import base64
+import hashlib
+from collections.abc import Sequence
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rollcast.forecasting.columns import amount, period_names, series_names
+from rollcast.forecasting.planning.earlier import Earlier
+from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
+from rollcast.forecasting.publishing.report.headline import headline
+from rollcast.forecasting.publishing.report.series import pack_series
+from rollcast.forecasting.result import Result
+
+if TYPE_CHECKING:
+    from rollcast.forecasting.decomposition import Decomposition
+    from rollcast.forecasting.publishing.contents import Contents
+
+MAX_BYTES = 14_500_000
+ATTENTION_SHOWN = 15
+OVERRIDES_SHOWN = 25
+_ROOM_FOR_TEXT = 500_000
+_CHARTED_MODELS = 6
+
+
+def write_report(
+    path: Path,
+    result: Result,
+    contents: "Contents",
+    earlier: Sequence[Earlier],
+    decomposition: "Decomposition | None",
+) -> None:
+    scripts = [
+        files("plotly").joinpath("package_data", "plotly.min.js").read_text(encoding="utf-8"),
+        files(__name__).joinpath("report.js").read_text(encoding="utf-8"),
+    ]
+    attention = contents.attention.head(ATTENTION_SHOWN)
+    room = MAX_BYTES - _ROOM_FOR_TEXT - sum(map(len, scripts))
+    first = attention["row"].to_numpy()
+    series = pack_series(result, earlier, decomposition, first=first, max_bytes=room)
+    top = headline(result, earlier)
+    environment = Environment(
+        loader=PackageLoader(__name__, "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"amount": amount, "percent": _percent, "cell": _cell}
+    page = environment.get_template("report.html").render(
+        result=result,
+        contents=contents,
+        record=contents.track_record,
+        top=top,
+        attention=attention,
+        overrides=_overrides(result),
+        seasons=decomposition.describe() if decomposition else None,
+        series=series,
+        data={"total": top.chart, "steps": _error_by_step(contents)},
+        headings=HEADINGS | PERCENTAGES,
+        scripts=scripts,
+        # The page may run these scripts and no others, and may load nothing at all.
+        digests=[base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts],
+    )
+    path.write_text(page, encoding="utf-8", newline="\n")
+
+
+def _overrides(result: Result) -> pd.DataFrame:
+    """The largest changes that planners made."""
+    if "override_reason" not in result.table:
+        return pd.DataFrame()
+    table = result.table[result.table["override_reason"].notna()]
+    change = (table["forecast"] - table["model_forecast"]).abs()
+    table = table.loc[change.nlargest(OVERRIDES_SHOWN).index]
+    return table.assign(
+        series=series_names(table[result.key_columns]),
+        period=period_names(pd.Index(table["period"]), result.panel.timeline.frequency),
+    )
+
+
+def _error_by_step(contents: "Contents") -> list[dict[str, Any]]:
+    by_step, live = contents.backtest["by_step"], contents.track_record.by_step
+    curves = {}
+    if len(by_step):
+        best = contents.backtest["leaderboard"]["model"].head(_CHARTED_MODELS)
+        for model in dict.fromkeys(["blend", *best]):
+            curves[model] = by_step[by_step["model"] == model]
+    curves["as published"] = live
+    return [
+        {"name": name, "x": known["step"].tolist(), "y": known["wape"].round(5).tolist()}
+        for name, curve in curves.items()
+        if len(known := curve.dropna(subset="wape"))
+    ]
+
+
+def _percent(share: float, signed: bool = False) -> str:
+    return f"{share:{'+' if signed else ''},.1%}"
+
+
+def _cell(value: Any, column: str) -> str:
+    if isinstance(value, str):
+        return value
+    if not np.isfinite(value):
+        return ""
+    if column in PERCENTAGES:
+        return _percent(value, signed=column in ("bias", "gain_over_seasonal_naive"))
+    return f"{value:.3f}" if column.startswith(("mase", "rmse_vs")) else amount(value)
