@@ -1,17 +1,14 @@
 """Settings that say where a project lives and how it runs unattended."""
 
-from pathlib import PurePath
+import re
+from typing import Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, model_validator
 
 from rollcast.forecasting.settings.validation import Options
 
-OUT_SUFFIXES = (".csv", ".parquet", ".xlsx")
-
 
 class OperationSettings(Options):
-    """None of these changes a forecast."""
-
     name: str | None = None
     """The project: its own experiment, model and publications. By default, the data file's stem."""
 
@@ -30,13 +27,13 @@ class OperationSettings(Options):
     tolerance: float = Field(default=0.02, ge=0)
     """Changed models replace the champion's unless their backtest RMSE is worse by this share."""
 
-    webhook: str | None = None
-    """An address that is told how each run ended. Write ${NAME} to take it from the environment."""
+    webhook_env: str | None = None
+    """The environment variable that holds a URL to tell how each run ended."""
 
-    publish_to: str | None = None
-    """Also publish to this SQLAlchemy URL. Write ${NAME} to take it from the environment."""
+    publish_env: str | None = None
+    """The environment variable that holds the URL of a database to publish to as well."""
 
-    publish_view: str | None = Field(default=None, pattern=r"^([a-z_]\w{0,62}\.)?[a-z_]\w{0,49}$")
+    publish_view: str | None = Field(default=None, pattern=r"^(\w{1,63}\.)?\w{1,50}$")
     """The SQL view of the current forecast, as view or schema.view. By default, NAME_forecast."""
 
     keep: int | None = Field(default=None, ge=1)
@@ -45,9 +42,14 @@ class OperationSettings(Options):
     dask: str | None = None
     """Train on Dask: "local", or a scheduler's address such as tcp://host:8786."""
 
-    @field_validator("out")
-    @classmethod
-    def _has_a_known_suffix(cls, out: str | None) -> str | None:
-        if out is not None and PurePath(out).suffix.lower() not in OUT_SUFFIXES:
-            raise ValueError(f"End it in one of {', '.join(OUT_SUFFIXES)}")
-        return out
+    @model_validator(mode="after")
+    def _variables_are_names(self) -> Self:
+        # Checked here because a field's refusal would quote the value, which may be the URL.
+        for setting in ("webhook_env", "publish_env"):
+            variable = getattr(self, setting)
+            if variable is not None and not re.fullmatch(r"[A-Za-z_]\w*", variable):
+                raise ValueError(
+                    f"The setting {setting!r} takes the name of an environment variable. "
+                    "Put the URL in that variable"
+                )
+        return self

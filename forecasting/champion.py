@@ -1,0 +1,121 @@
+"""Champion and challenger: a changed recipe must not do worse than the one it replaces."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
+from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation, evaluate
+from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.models.catalog import build
+from rollcast.forecasting.models.protocol import Model
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.publishing.records import Recipe
+
+
+def recipe_of(models: Mapping[str, Model]) -> Recipe:
+    return {label: model.recipe() for label, model in models.items()}
+
+
+def blend_rmse(evaluation: Evaluation) -> float | None:
+    """None where the history is too short to backtest."""
+    rmse = float(evaluation.leaderboard.set_index("model").loc[BLEND, "rmse"])
+    return rmse if np.isfinite(rmse) else None
+
+
+@dataclass(frozen=True)
+class Decision:
+    """An RMSE is None where that recipe could not be scored."""
+
+    promoted: bool
+    champion_rmse: float | None
+    challenger_rmse: float | None
+    tolerance: float
+    reason: str
+
+    def figures(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def finding(self) -> Finding:
+        return Finding("champion_replaced" if self.promoted else "champion_kept", 1, self.reason)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdict:
+    """The winner's evaluation and recipe. Without a contest there is no decision and no loser."""
+
+    evaluation: Evaluation
+    recipe: Recipe
+    decision: Decision | None = None
+    loser: Evaluation | None = None
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`champion` is None when there is nothing to beat, and empty when it cannot be built."""
+
+    challenger: dict[str, Model]
+    champion: dict[str, Model] | None = None
+    tolerance: float = field(default=0, kw_only=True)
+    force: bool = field(default=False, kw_only=True)
+
+    @classmethod
+    def between(
+        cls, challenger: dict[str, Model], recipe: Recipe | None, *, tolerance: float, force: bool
+    ) -> "Contest":
+        if recipe is None:
+            return cls(challenger)
+        try:
+            champion = {label: build(options) for label, options in recipe.items()}
+        except Refusal:
+            champion = {}
+        if champion == challenger:
+            return cls(challenger)
+        return cls(challenger, champion, tolerance=tolerance, force=force)
+
+    @property
+    def entrants(self) -> list[tuple[str, Model]]:
+        """What has to be trained. A model that both recipes hold is trained once."""
+        own = list(self.challenger.items())
+        return own + [entrant for entrant in (self.champion or {}).items() if entrant not in own]
+
+    def judge(
+        self, trained: Sequence[Candidate | FailedModel], panel: Panel, windows: Windows
+    ) -> Verdict:
+        """From `entrants`, trained in order on the same windows."""
+
+        def evaluation(models: dict[str, Model]) -> Evaluation:
+            return evaluate(
+                [trained[self.entrants.index(e)] for e in models.items()], panel, windows
+            )
+
+        new = evaluation(self.challenger)
+        if self.champion is None:
+            return Verdict(new, recipe_of(self.challenger))
+        try:
+            old = evaluation(self.champion)
+        except Failure:
+            old = None
+        decision = self._decide(old and blend_rmse(old), blend_rmse(new))
+        if decision.promoted or old is None:
+            return Verdict(new, recipe_of(self.challenger), decision, loser=old)
+        return Verdict(old, recipe_of(self.champion), decision, loser=new)
+
+    def _decide(self, old: float | None, new: float | None) -> Decision:
+        if old is None or new is None:
+            reason = "The new models replace the champion's, which could not be backtested."
+            return Decision(True, old, new, self.tolerance, reason)
+        figures = f"backtest RMSE {new:,.5g} against the champion's {old:,.5g}"
+        worse = bool(new > old * (1 + self.tolerance))
+        if worse and not self.force:
+            reason = (
+                f"The champion's models ({', '.join(self.champion or {})}) stay. The new ones have "
+                f"{figures}, more than {self.tolerance * 100:g}% worse. --force takes them anyway."
+            )
+            return Decision(False, old, new, self.tolerance, reason)
+        reason = f"The new models replace the champion's{' by force' * worse}, with {figures}."
+        return Decision(True, old, new, self.tolerance, reason)

@@ -1,0 +1,204 @@
+"""Publications in a SQL database, which follows the ledger in one transaction.
+
+VIEW_history holds the rows of every publication, VIEW_publications says which is current, and
+VIEW joins the two. Rows are only ever added, and nothing that Rollcast did not create is touched.
+"""
+
+import re
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+import sqlalchemy as sql
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.schema import CreateColumn, CreateView, DropView
+
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.ingest.database import connected
+from rollcast.forecasting.publishing.contents import FORECAST_PARQUET
+from rollcast.forecasting.publishing.store import Publication, Store
+from rollcast.forecasting.settings import Settings
+
+BATCH_ROWS = 50_000
+MAX_NAME_BYTES = 63
+_OWNER = "rollcast_project"
+_STAMPS = ("publication", "cutoff")
+
+
+def view_name(settings: Settings) -> str:
+    return (
+        settings.publish_view
+        or re.sub(r"\W", "_", Store.of(settings).name.lower())[:40] + "_forecast"
+    )
+
+
+def sync_database(settings: Settings) -> None:
+    """Add the publications that the database lacks, and point the view at the current one."""
+    if settings.publish_env is None:
+        return
+    store = Store.of(settings)
+    with connected(settings.publish_env) as connection:
+        destination = _Destination(connection, view_name(settings), owner=store.ledger().id)
+        destination.follow(store.publications(), current=store.ledger().current)
+        connection.commit()
+
+
+class _Destination:
+    def __init__(self, connection: sql.Connection, view: str, *, owner: str) -> None:
+        schema, _, self.view = view.rpartition(".")
+        self.connection, self.owner, self.schema = connection, owner, schema or None
+        self.index = sql.Table(
+            f"{self.view}_publications",
+            sql.MetaData(self.schema),
+            sql.Column("publication", sql.Integer, primary_key=True, autoincrement=False),
+            sql.Column("id", sql.String(32), nullable=False),
+            sql.Column("status", sql.String(16), nullable=False),
+            sql.Column("cutoff", sql.String(32), nullable=False),
+            sql.Column("published_at", sql.DateTime(timezone=True), nullable=False),
+            sql.Column(_OWNER, sql.String(32), nullable=False),
+        )
+        self.history_name = f"{self.view}_history"
+
+    def follow(self, publications: list[Publication], *, current: int | None) -> None:
+        known = self._claim(publications)
+        # The first write starts SQLite's transaction, which table changes alone do not.
+        for publication in publications:
+            status = "current" if publication.version == current else publication.standing
+            row = self.index.c.publication == publication.version
+            if publication.version not in known:
+                self._list(publication, status)
+            elif known[publication.version] != status:
+                self.connection.execute(self.index.update().where(row).values(status=status))
+        has_history = self._reflect(self.history_name) is not None
+        for publication in publications:
+            if publication.version not in known or not has_history:
+                self._add_rows(publication)
+        if (history := self._reflect(self.history_name)) is not None and self._reflect(
+            self.view
+        ) is None:
+            self._create_view(history)
+
+    def _claim(self, publications: list[Publication]) -> dict[int, str]:
+        """The status of each publication already there. Refuses names that are someone else's."""
+        index, history, view = map(self._reflect, (self.index.name, self.history_name, self.view))
+        if index is None:
+            foreign = [table for table in (history, view) if table is not None]
+        else:
+            foreign = [] if _OWNER in index.c else [index]
+            foreign += [
+                t for t in (history, view) if t is not None and not set(_STAMPS) <= set(t.c.keys())
+            ]
+            if view is not None and self.view not in sql.inspect(self.connection).get_view_names(
+                self.schema
+            ):
+                foreign.append(view)
+        if foreign:
+            raise Refusal(
+                f"The database already has {foreign[0].fullname}, which Rollcast did not create. "
+                "Give the setting publish_view another name."
+            )
+        if index is None:
+            self.index.create(self.connection)
+        rows = self.connection.execute(self.index.select().with_for_update()).mappings().all()
+        ids = {publication.version: publication.manifest.id for publication in publications}
+        if any(
+            row[_OWNER] != self.owner or ids.get(row["publication"]) != row["id"] for row in rows
+        ):
+            raise Refusal(
+                f"{self.index.fullname} lists the publications of another project or workspace. "
+                "Give the setting publish_view another name."
+            )
+        return {row["publication"]: row["status"] for row in rows}
+
+    def _list(self, publication: Publication, status: str | None) -> None:
+        manifest = publication.manifest
+        row = {"publication": manifest.version, "id": manifest.id, "status": status}
+        row |= {"cutoff": manifest.cutoff, "published_at": manifest.created, _OWNER: self.owner}
+        self.connection.execute(self.index.insert().values(row))
+
+    def _add_rows(self, publication: Publication) -> None:
+        table = _stamped(publication)
+        history = self._history_with(table.schema)
+        if self.connection.dialect.driver == "psycopg":
+            _copy(self.connection, history, table)
+            return
+        for batch in table.to_batches(BATCH_ROWS):
+            self.connection.execute(history.insert(), batch.to_pylist())
+
+    def _history_with(self, fields: pa.Schema) -> sql.Table:
+        """The history table, created or widened to hold these columns."""
+        history = self._reflect(self.history_name)
+        columns = [sql.Column(field.name, _sql_type(field.type)) for field in fields]
+        wanted = sql.Table(self.history_name, sql.MetaData(self.schema), *columns)
+        if history is None:
+            sql.Index(f"{self.view}_by_version", wanted.c.publication)
+            wanted.create(self.connection)
+        elif added := [column for column in columns if column.name not in history.c]:
+            dialect, view = self.connection.dialect, self._reflect(self.view)
+            name = dialect.identifier_preparer.format_table(wanted)
+            for column in added:
+                definition = CreateColumn(column).compile(dialect=dialect)
+                self.connection.exec_driver_sql(f"ALTER TABLE {name} ADD {definition}")
+            if view is not None and view.c.keys() == history.c.keys():
+                self._create_view(self._reflect(self.history_name), replacing=view)
+        return wanted
+
+    def _create_view(self, history: Any, replacing: sql.Table | None = None) -> None:
+        current = sql.select(self.index.c.publication).where(self.index.c.status == "current")
+        query = sql.select(history).where(history.c.publication == current.scalar_subquery())
+        # Replacing in place keeps grants and dependent views. SQLite has neither it nor grants.
+        in_place = replacing is not None and self.connection.dialect.name != "sqlite"
+        if replacing is not None and not in_place:
+            self.connection.execute(DropView(replacing))
+        self.connection.execute(
+            CreateView(query, self.view, schema=self.schema, or_replace=in_place)
+        )
+
+    def _reflect(self, name: str) -> sql.Table | None:
+        if not sql.inspect(self.connection).has_table(name, self.schema):
+            return None
+        return sql.Table(name, sql.MetaData(self.schema), autoload_with=self.connection)
+
+
+def _copy(connection: sql.Connection, history: sql.Table, table: pa.Table) -> None:
+    """PostgreSQL's bulk path. It goes round SQLAlchemy, so its errors are wrapped here."""
+    import psycopg
+    from psycopg.sql import SQL, Identifier
+
+    target = Identifier(*filter(None, (history.schema, history.name)))
+    columns = SQL(", ").join(map(Identifier, table.column_names))
+    statement = SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(target, columns)
+    try:
+        with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:
+            for batch in table.to_batches(BATCH_ROWS):
+                text = pa.BufferOutputStream()
+                pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
+                copy.write(text.getvalue().to_pybytes())
+    except psycopg.Error as error:
+        lost = isinstance(error, psycopg.OperationalError)
+        raise DBAPIError(None, None, error, connection_invalidated=lost) from None
+
+
+def _stamped(publication: Publication) -> pa.Table:
+    """The published table, led by its publication and cutoff."""
+    manifest, table = publication.manifest, pq.read_table(publication.folder / FORECAST_PARQUET)
+    kind = {"undated": pa.int64(), "hourly": pa.timestamp("s")}.get(manifest.frequency, pa.date32())
+    stamps = {
+        "publication": pa.scalar(manifest.version),
+        "cutoff": pa.scalar(manifest.cutoff).cast(kind),
+    }
+    columns = {name: pa.repeat(value, len(table)) for name, value in stamps.items()}
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        label = f"{name}_key" if name.lower() in _STAMPS else name
+        label = label.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        is_number = pa.types.is_floating(column.type)
+        columns[label] = (
+            column if is_number else column.cast(kind if name == "period" else pa.string())
+        )
+    return pa.table(columns)
+
+
+def _sql_type(kind: pa.DataType) -> type[sql.types.TypeEngine[Any]]:
+    types = {pa.int64(): sql.Integer, pa.date32(): sql.Date, pa.timestamp("s"): sql.DateTime}
+    return sql.Double if pa.types.is_floating(kind) else types.get(kind, sql.UnicodeText)

@@ -1,0 +1,114 @@
+"""The JSON records of a project: its ledger, and a manifest in each publication."""
+
+import json
+import os
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal, Self
+from uuid import uuid4
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from rollcast.forecasting.errors import Refusal
+
+FORMAT_VERSION = 1
+
+# Each model's name and options, by the label that it has in the blend.
+Recipe = dict[str, dict[str, Any]]
+Standing = Literal["published", "replayed", "withdrawn"]
+
+
+def flush(path: Path) -> None:
+    """Put a file, or a folder's list of names, on the disk, so that a power cut keeps it."""
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def cutoff_order(cutoff: str) -> float:
+    """Sorts cutoffs, which are ISO dates, or row numbers where the data has no dates."""
+    if cutoff.removeprefix("-").isdigit():
+        return int(cutoff)
+    return datetime.fromisoformat(cutoff).replace(tzinfo=UTC).timestamp()
+
+
+class Record(BaseModel):
+    """Unknown fields are ignored: a release may add some without changing the format."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    format_version: int = FORMAT_VERSION
+
+    @classmethod
+    def read(cls, file: Path) -> Self:
+        try:
+            fields = json.loads(file.read_bytes())
+            if (version := fields["format_version"]) <= FORMAT_VERSION:
+                return cls.model_validate(fields)
+        except (FileNotFoundError, ValueError, LookupError, TypeError):
+            raise Refusal(f"{file} is missing or damaged. Restore it from a backup.") from None
+        raise Refusal(f"{file} has format {version}. Upgrade Rollcast to open it.")
+
+    def write(self, file: Path) -> None:
+        """Replace the file in one step. The caller holds the project's lock."""
+        draft = file.with_name(f".{file.name}")
+        draft.write_text(self.model_dump_json(indent=2), encoding="utf-8")
+        flush(draft)
+        draft.replace(file)
+        flush(file.parent)
+
+
+class Ledger(Record):
+    """Which publications exist, and which is current. Replacing it is the one commit point."""
+
+    id: str = Field(default_factory=lambda: uuid4().hex)
+    current: int | None = None
+    versions: dict[int, Standing] = {}
+
+    @property
+    def next_version(self) -> int:
+        return max(self.versions, default=0) + 1
+
+
+class Training(BaseModel):
+    """Where a model came from. Publications made without training repeat their champion's."""
+
+    recipe: Recipe
+    digest: str
+    cutoff: str
+    rmse: float | None
+    decision: dict[str, Any] | None = None
+
+
+class Manifest(Record):
+    """What a publication holds and what it was made from.
+
+    Attributes:
+        id: Unique across workspaces, unlike `version`.
+        version: None for a trial or a backtest.
+        digest: Of the data, the settings and the release, overrides apart.
+        files: The SHA-256 of each file beside the manifest.
+    """
+
+    id: str = Field(default_factory=lambda: uuid4().hex)
+    project: str
+    version: int | None
+    created: datetime = Field(default_factory=lambda: datetime.now(UTC))
+    rollcast_version: str
+    cutoff: str
+    frequency: str
+    horizon: int
+    series: int
+    data_fingerprint: str
+    snapshot: str
+    digest: str
+    overrides_digest: str | None = None
+    settings: dict[str, Any] = {}
+    training: Training
+    track_record: dict[str, float] = {}
+    findings: list[dict[str, Any]] = []
+    mlflow_run_id: str | None = None
+    prefect_run_id: str | None = None
+    files: dict[str, str] = {}
