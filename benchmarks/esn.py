@@ -11,10 +11,9 @@ from benchmarks.harness import ask_peer, markdown
 from benchmarks.panels import data_file
 from rollcast.forecasting.models.esn import Search, try_settings
 from rollcast.forecasting.models.reservoir import BIAS_SCALE, LINKS, Reservoir
-from rollcast.forecasting.studies.esn import Plan, Split, run_split
+from rollcast.forecasting.studies.esn import STEPS, Plan, Split, run_split
 
 SPLITS = {"two_sine": "40/30/30", "lorenz": "80/10/10"}
-STEPS = (1, 2, 10, 50, 100)
 
 
 def compare(name: str, seed: int) -> tuple[pd.DataFrame, dict[str, object]]:

@@ -101,5 +101,5 @@ def fit_terms(changes: Floats, season: int, terms: Terms) -> tuple[float, Floats
             np.abs(np.roots(p)).max(initial=0) * MIN_ROOT > 1 for p in polynomials(coefficients)
         ):
             return np.inf, np.zeros_like(coefficients)
-    variance = max(np.mean(errors(coefficients) ** 2), 1e-20)
+    variance = np.mean(errors(coefficients) ** 2) + 1e-20
     return count * (np.log(variance) + 2 * parameters / (count - parameters - 1)), coefficients

@@ -93,8 +93,10 @@ class Loess(Decomposing):
         """The seasons to remove, shortest first."""
 
     def seasonal(self, panel: Panel, horizon: int) -> tuple[Floats, Floats]:
-        options = {"window": self.window, "robust": self.robust, "ahead": horizon}
-        fit, rows = partial(loess_seasons, seasons=self.lengths(panel), **options), [*panel.values]
+        rows, seasons = [*panel.values], self.lengths(panel)
+        fit = partial(
+            loess_seasons, seasons=seasons, window=self.window, robust=self.robust, ahead=horizon
+        )
         large = panel.values.size >= MIN_SPREAD_VALUES
         components = map_processes(fit, rows, label=self.name) if large else [*map(fit, rows)]
         term = np.sum(components, axis=1)

@@ -82,7 +82,7 @@ def try_settings(
         reservoir = Reservoir.draw(shape, seed)
         features = reservoir.run(signal)
         readouts = fit_readouts(features[:training], search.penalties, washout=search.washout)
-        forecasts = reservoir.roll(features[origins], readouts, steps)
+        forecasts = reservoir.roll(features[origins], readouts, steps, learnt=signal[:training])
         errors = observed_mean((forecasts - truth) ** 2, axis=1)
         yield from (Trial(shape, *t) for t in zip(search.penalties, readouts, errors, strict=True))
 
@@ -120,5 +120,6 @@ class EchoState(PerSeriesModel, Search):
         signal = (series.filled() - state["centre"]) / state["scale"]
         reservoir = Reservoir.draw(Shape(*state["shape"]), series.seed)
         steps = len(series.values) - len(signal) + series.horizon
-        path = reservoir.roll(reservoir.run(signal)[-1:], np.array([state["readout"]]), steps)
+        readouts = np.array([state["readout"]])
+        path = reservoir.roll(reservoir.run(signal)[-1:], readouts, steps, learnt=signal)
         return state["centre"] + state["scale"] * path[0, 0, -series.horizon :]

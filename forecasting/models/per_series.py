@@ -129,7 +129,9 @@ class PerSeriesModel(Model):
         seen[:, : -self.history] = False
         drivers = panel.drivers if self.takes_drivers else {}
         stop, split = panel.length + horizon, {}
-        for row in np.flatnonzero(panel.live & (seen.sum(axis=1) >= self.min_history(panel))):
+        for row in np.flatnonzero(
+            panel.live & (seen.sum(axis=1) >= self.min_history(panel))
+        ).tolist():
             start = int(seen[row].argmax())
             own = {k: v[row if len(v) > 1 else 0, start:stop] for k, v in drivers.items()}
             known = {

@@ -32,7 +32,7 @@ class Prophet(PerSeriesModel):
         # Stan announces every fit on a handler of its own.
         for library in ("cmdstanpy", "prophet"):
             logging.getLogger(library).disabled = True
-        seasons = "auto" if series.timeline.cycles else False
+        seasons: Literal["auto", False] = "auto" if series.timeline.cycles else False
         model = prophet.Prophet(
             yearly_seasonality=seasons,
             weekly_seasonality=seasons,

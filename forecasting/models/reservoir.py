@@ -20,8 +20,8 @@ from rollcast.forecasting.arrays import Floats, Ints
 
 LINKS = 10
 BIAS_SCALE = 0.5
-# In standard deviations of the training part. It only keeps a diverging forecast finite.
-MAX_SIGNAL = 1e3
+# Fed-back forecasts can run away. None moves further from its origin than this many ranges.
+MAX_RANGES = 2
 
 
 class Shape(NamedTuple):
@@ -61,13 +61,17 @@ class Reservoir:
         links = self.weights.data, self.weights.indices, self.weights.indptr
         return _run(*links, self.inputs, self.bias, self.leak, signal)
 
-    def roll(self, features: Floats, readouts: Floats, steps: int) -> Floats:
-        """Forecasts by every readout from every row of `features`, (readouts, origins, steps)."""
+    def roll(self, features: Floats, readouts: Floats, steps: int, *, learnt: Floats) -> Floats:
+        """Forecasts by every readout from every row of `features`, (readouts, origins, steps).
+
+        `learnt` is the signal that the readouts were fitted to.
+        """
         size = len(self.bias)
         # Units by forecasts, so that each step is one product for all of them.
         now = np.tile(features.T, len(readouts))
         states, drive = now[:size], np.column_stack([self.inputs, self.bias])
         by_readout = now.reshape(size + 2, len(readouts), -1).transpose(1, 0, 2)
+        low, high = now[size] + np.array([[-1], [1]]) * MAX_RANGES * np.ptp(learnt)
         forecasts = np.empty((steps, now.shape[1]))
         for step in range(steps):
             if step:
@@ -78,7 +82,7 @@ class Reservoir:
                 states *= 1 - self.leak
                 states += update
             change = (readouts[:, None] @ by_readout).ravel()
-            now[size] = forecasts[step] = np.clip(now[size] + change, -MAX_SIGNAL, MAX_SIGNAL)
+            now[size] = forecasts[step] = np.clip(now[size] + change, low, high)
         return forecasts.T.reshape(len(readouts), len(features), steps)
 
 

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
-from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.models.esn import Search, Trial, try_settings
@@ -18,6 +19,8 @@ from rollcast.forecasting.parallel import chunks
 from rollcast.forecasting.seasons import spans
 from rollcast.forecasting.settings.data import DataSettings
 
+SPLITS = ("60/20/20",)
+STEPS = (1, 2, 10, 50, 100)
 MAX_VALUES = 200_000
 MAX_STEP = 1_000
 MIN_TRAINING = 20
@@ -70,7 +73,11 @@ class Outcome:
 
 
 def plan_study(
-    file: Path, *, splits: Sequence[str], steps: Sequence[int], value: str | None = None
+    file: Path,
+    *,
+    splits: Sequence[str] = SPLITS,
+    steps: Sequence[int] | None = None,
+    value: str | None = None,
 ) -> Plan:
     """Read the series, and refuse splits or steps that it cannot support."""
     panel = ingest(DataSettings(data=str(file), value=value)).panel
@@ -80,7 +87,7 @@ def plan_study(
     values = panel.values[0, first : first + length]
     if length > MAX_VALUES:
         raise Refusal(f"{file} has {length:,} periods. Give the study at most {MAX_VALUES:,}.")
-    if not steps or not splits or not all(1 <= step <= MAX_STEP for step in steps):
+    if not splits or not all(1 <= step <= MAX_STEP for step in steps or ()):
         raise Refusal(f"Give the study a split, and steps from 1 to {MAX_STEP:,}.")
     parsed = tuple(dict.fromkeys(Split.parse(name, int(length)) for name in splits))
     for split in parsed:
@@ -90,14 +97,20 @@ def plan_study(
                 f"The split {split.name} of {file} leaves too little to train on. "
                 f"Give training at least {MIN_TRAINING} values that are not all equal."
             )
-        # A forecast k steps ahead is scored on the k-th value of a part or a later one.
-        parts = values[split.training : split.validation], values[split.validation :]
-        if (reach := min(sum(spans(p[None]))[0] if p.size else 0 for p in parts)) < max(steps):
-            raise Refusal(
-                f"The split {split.name} of {file} can score at most {reach} steps ahead, not "
-                f"{max(steps)}. Ask for fewer steps, or give validation and test more of the data."
-            )
+    reach, tightest = min((_reach(values, split), split.name) for split in parsed)
+    steps = steps or [step for step in STEPS if step <= max(reach, 1)]
+    if reach < max(steps):
+        raise Refusal(
+            f"The split {tightest} of {file} can score at most {reach} steps ahead, not "
+            f"{max(steps)}. Ask for fewer steps, or give validation and test more of the data."
+        )
     return Plan(values, parsed, tuple(sorted(set(steps))))
+
+
+def _reach(values: Floats, split: Split) -> int:
+    """A forecast k steps ahead is scored on the k-th value of a part, or on a later one."""
+    parts = values[split.training : split.validation], values[split.validation :]
+    return min(int(np.flatnonzero(~np.isnan(part)).max(initial=-1)) + 1 for part in parts)
 
 
 def run_split(plan: Plan, split: Split, search: Search, *, seed: int) -> Outcome:
@@ -108,23 +121,24 @@ def run_split(plan: Plan, split: Split, search: Search, *, seed: int) -> Outcome
     # Carried forward, because interpolation would read the value after a gap.
     signal = pd.Series(actuals).ffill().to_numpy()
     known = slice(split.validation)
-    trials = [
-        *try_settings(
-            search,
-            signal[known],
-            actuals[known],
-            training=split.training,
-            steps=plan.steps[-1],
-            seed=seed,
-        )
-    ]
+    tried = try_settings(
+        search,
+        signal[known],
+        actuals[known],
+        training=split.training,
+        steps=plan.steps[-1],
+        seed=seed,
+    )
+    # These matrices are too narrow for BLAS threads, which only wait on each other.
+    with threadpool_limits(1):
+        trials = [*tried]
     options = pd.DataFrame([t.shape._asdict() | {"penalty": t.penalty} for t in trials])
     errors = pd.DataFrame({k: [t.errors[k - 1] * scale**2 for t in trials] for k in plan.steps})
     chosen = errors.fillna(np.inf).idxmin()
     forecasts = pd.DataFrame({"actual": plan.values}).iloc[split.validation :]
     origins = np.arange(split.validation - 1, len(signal) - 1)
     for row, steps in chosen.groupby(chosen).groups.items():
-        paths = _forecast(trials[row], signal, origins, [*steps], seed)
+        paths = _forecast(trials[row], signal, split, [*steps], seed)
         for k, path in zip(steps, paths.T, strict=True):
             forecasts[k] = pd.Series(centre + scale * path, origins + k)
     scores = []
@@ -140,13 +154,14 @@ def run_split(plan: Plan, split: Split, search: Search, *, seed: int) -> Outcome
     return Outcome(split, options.join(errors), pd.DataFrame(scores), forecasts)
 
 
-def _forecast(trial: Trial, signal: Floats, origins: Ints, steps: list[int], seed: int) -> Floats:
-    """(origins, steps)."""
+def _forecast(trial: Trial, signal: Floats, split: Split, steps: list[int], seed: int) -> Floats:
+    """From every origin of the test part, (origins, steps)."""
     reservoir = Reservoir.draw(trial.shape, seed)
-    features = reservoir.run(signal)[origins]
+    features = reservoir.run(signal)[split.validation - 1 : -1]
+    learnt = signal[: split.training]
     paths = (
-        reservoir.roll(features[rows], trial.readout[None], max(steps))[0]
-        for rows in chunks(len(origins), CHUNK_ORIGINS)
+        reservoir.roll(features[rows], trial.readout[None], max(steps), learnt=learnt)[0]
+        for rows in chunks(len(features), CHUNK_ORIGINS)
     )
     return np.vstack([path[:, np.array(steps) - 1] for path in paths])
 

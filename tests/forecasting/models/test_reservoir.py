@@ -36,7 +36,7 @@ def test_rolling_all_origins_at_once_equals_feeding_each_forecast_back():
     features, origins = RESERVOIR.run(SIGNAL), [100, 333, 599]
     readouts = fit_readouts(features, [1e-4, 1.0], washout=40)
     for readout, paths in zip(
-        readouts, RESERVOIR.roll(features[origins], readouts, 5), strict=True
+        readouts, RESERVOIR.roll(features[origins], readouts, 5, learnt=SIGNAL), strict=True
     ):
         for origin, path in zip(origins, paths, strict=True):
             fed = SIGNAL[: origin + 1]
@@ -50,3 +50,9 @@ def test_the_model_continues_two_sines_from_before_a_silent_end():
     with parallel_config(backend="sequential"):
         forecast = build({"name": "esn", "sizes": [60]}).fit(panel, horizon=50).predict(panel, 50)
     np.testing.assert_allclose(forecast[0], 50 + SIGNAL[550:], atol=0.01)
+
+
+def test_a_late_jump_does_not_send_the_forecast_away():
+    panel = panel_of(np.arange(30) > 27)
+    with parallel_config(backend="sequential"):
+        assert build({"name": "esn", "sizes": [50]}).fit(panel).predict(panel, 12).max() < 3.001
