@@ -1,8 +1,8 @@
 # Rollcast on a Prefect server of your own. See docs/scheduling.md.
 #
-#   export ROLLCAST_PROJECT=/srv/forecasts/rollcast.toml ROLLCAST_NAME=sales
+#   export ROLLCAST_PROJECT=/srv/rollcast/rollcast.toml ROLLCAST_NAME=sales
 #   prefect work-pool create rollcast --type process
-#   prefect --no-prompt deploy --all --prefect-file prefect.yaml
+#   prefect --no-prompt deploy --all
 #   prefect worker start --pool rollcast
 name: rollcast
 

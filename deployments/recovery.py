@@ -10,12 +10,12 @@ from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, StateType
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events.filters import EventFilter, EventNameFilter, EventResourceFilter
-from prefect.states import Cancelled, Crashed
+from prefect.states import Cancelled, Crashed, Scheduled
 
 from rollcast.forecasting.notify import notify
 from rollcast.forecasting.settings import Settings
+from rollcast.tasks.schedule import due_time, look_again
 
-SCHEDULED_TAG = "auto-scheduled"
 # Several heartbeats, so that a busy run is not taken for a dead one.
 SILENCE = timedelta(minutes=3)
 IN_FLIGHT = [StateType.PENDING, StateType.RUNNING, StateType.CANCELLING]
@@ -36,23 +36,24 @@ class Recovery:
     def merge_missed_runs(self) -> None:
         """Every run reads the latest data, so one catches up on any number of missed months."""
         for deployment in self.projects:
-            missed = self._runs(
+            late = self._runs(
                 deployment_id={"any_": [deployment]},
                 state={"type": {"any_": [StateType.SCHEDULED]}},
-                tags={"all_": [SCHEDULED_TAG]},
                 expected_start_time={"before_": datetime.now(UTC)},
             )
-            for run in missed[:-1]:
+            missed = sorted((due, run.id) for run in late if (due := due_time(run)))
+            for _, run_id in missed[:-1]:
                 merged = Cancelled(name="Skipped", message="A later missed run stands in for it.")
-                self.client.set_flow_run_state(run.id, merged, force=True)
+                self.client.set_flow_run_state(run_id, merged, force=True)
 
     def bury_silent_runs(self) -> None:
         """A run that died together with its runner would otherwise stay Running for ever."""
-        for run in self._in_flight(served_only=not self.own_server):
+        ours = None if self.own_server else {"any_": list(self.projects)}
+        for run in self._runs(deployment_id=ours, state={"type": {"any_": IN_FLIGHT}}):
             if datetime.now(UTC) - self._last_sign_of_life(run) < SILENCE:
                 continue
             message = f"The run {run.name} stopped without a word. The last publication stands."
-            self._repeat_if_scheduled(run)
+            look_again(run)
             self.client.set_flow_run_state(run.id, Crashed(message=message), force=True)
             if run.deployment_id in self.projects:
                 notify(self.projects[run.deployment_id], "crashed", message)
@@ -64,24 +65,13 @@ class Recovery:
             state={"type": {"any_": [StateType.CANCELLED]}},
             end_time={"after_": stopped},
         ):
-            self._repeat_if_scheduled(run)
+            if due_time(run):
+                owed = Scheduled(name="Interrupted", message="It runs again at the next start.")
+                self.client.set_flow_run_state(run.id, owed, force=True)
 
     def ended_since(self, moment: datetime) -> list[FlowRun]:
         later = {"after_": moment + timedelta(microseconds=1)}
         return self._runs(deployment_id={"any_": list(self.projects)}, end_time=later)
-
-    def _repeat_if_scheduled(self, run: FlowRun) -> None:
-        if SCHEDULED_TAG in run.tags and run.deployment_id in self.projects:
-            self.client.create_flow_run_from_deployment(
-                run.deployment_id,
-                parameters=run.parameters,
-                tags=run.tags,
-                idempotency_key=f"repeat of {run.id}",
-            )
-
-    def _in_flight(self, *, served_only: bool) -> list[FlowRun]:
-        served = {"any_": list(self.projects)} if served_only else None
-        return self._runs(deployment_id=served, state={"type": {"any_": IN_FLIGHT}})
 
     def _last_sign_of_life(self, run: FlowRun) -> datetime:
         assert run.state is not None

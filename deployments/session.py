@@ -71,11 +71,12 @@ def require_prefect() -> None:
 
 
 def _load_while_the_server_starts(workspace: Path) -> None:
-    import prefect.flow_engine  # noqa: F401
-
+    import rollcast.flows.launch  # noqa: F401
     from rollcast.tasks.tracking_store import open_store
 
-    open_store(workspace)
+    # The user's own store is first reached in a task, which retries.
+    if not os.environ.get("MLFLOW_TRACKING_URI"):
+        open_store(workspace)
 
 
 def _deliver_records() -> None:

@@ -10,6 +10,9 @@ from joblib import ParallelBackendBase, parallel_config
 
 Value = TypeVar("Value")
 
+# Shards grow until they take this long, so that trips through the scheduler count for little.
+SHARD_SECONDS = 0.5
+
 
 class _ClusterBackend(ParallelBackendBase):
     """Shards carry their inputs, so the scheduler can run one again when its worker dies.
@@ -23,9 +26,17 @@ class _ClusterBackend(ParallelBackendBase):
         super().__init__(nesting_level=0)
         self._client = client
         self._executor = client.get_executor(pure=False)
+        self._batch_size = 1
 
     def effective_n_jobs(self, n_jobs: int) -> int:
         return max(1, sum(self._client.nthreads().values()))
+
+    def compute_batch_size(self) -> int:
+        return self._batch_size
+
+    def batch_completed(self, batch_size: int, duration: float) -> None:
+        if batch_size == self._batch_size and duration < SHARD_SECONDS:
+            self._batch_size *= 2
 
     def submit(self, func: Callable[[], Any], callback: Callable[[Future], None]) -> Future:
         future = self._executor.submit(func)

@@ -7,11 +7,20 @@ process, so workers need neither its disk nor a route to its servers.
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.forecaster import Forecaster
+from rollcast.forecasting.ingest import Ingested
+from rollcast.forecasting.models.protocol import Fitted
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.pipeline import reuse
+from rollcast.forecasting.result import Result
+from rollcast.forecasting.settings import Settings
 
 if TYPE_CHECKING:
     from rollcast.tasks.dask_cluster import DaskCluster
@@ -44,3 +53,17 @@ def compute(function: Callable[..., Value], /, *arguments: Any, **options: Any) 
     call = partial(function, *arguments, **options)
     opened = _OPEN.get()
     return call() if opened is None else opened.run(call, label=function.__name__)
+
+
+def reuse_on_cluster(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Result:
+    """Only the members' predictions travel: the rest reads files, such as the overrides."""
+    members: dict[str, Fitted] = {
+        name: _Remote(fitted.model, fitted.state) for name, fitted in forecaster.members.items()
+    }
+    result = reuse(replace(forecaster, members=members), ingested, settings)
+    return replace(result, forecaster=forecaster)
+
+
+class _Remote(Fitted):
+    def predict(self, panel: Panel, horizon: int) -> Floats:
+        return compute(Fitted(self.model, self.state).predict, panel, horizon)

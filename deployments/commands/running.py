@@ -28,7 +28,12 @@ def forecast(data: Target = None, /, *, force: bool = False, flags: SettingFlags
     Args:
         force: Publish even if the data looks broken, or nothing changed.
     """
-    run_flow("forecast", _prepare(data, flags, force=force))
+    job = _prepare(data, flags, force=force)
+    from rollcast.forecasting.review import check_champion
+
+    if job.inputs is not None:
+        check_champion(job, job.inputs)
+    run_flow("forecast", job)
 
 
 def backtest(

@@ -22,5 +22,5 @@ def write_project(folder, *lines):
 
 
 def prefect_rows(folder, query):
-    with closing(sqlite3.connect(folder / "forecasts/prefect/prefect.db")) as store:
+    with closing(sqlite3.connect(folder / "forecasts/prefect/prefect.db")) as store, store:
         return store.execute(query).fetchall()

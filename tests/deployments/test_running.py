@@ -1,0 +1,116 @@
+"""`rollcast run` and its siblings as real processes, on one workspace, in this order."""
+
+import signal
+import socket
+
+import pandas as pd
+import psutil
+import pytest
+
+from tests.deployments.projects import QUICK, prefect_rows, write_sales
+from tests.processes import (
+    ROLLCAST,
+    eventually,
+    finish,
+    has_ended,
+    listening_addresses,
+    rollcast,
+    start,
+)
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("a user's folder")
+    write_sales(folder)
+    (folder / "home").mkdir()
+    for name in ("tasks", "flows", "prefect", "uvicorn"):
+        (folder / f"{name}.py").write_text("raise SystemExit('the wrong module was imported')")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def first_runs(folder):
+    """Two at once on a new workspace. The one that published comes first."""
+    command = (ROLLCAST, "run", "sales.csv", *QUICK, "--out", "latest.csv")
+    started = [start(*command, cwd=folder, HOME=str(folder / "home")) for _ in range(2)]
+    return sorted(map(finish, started), key=lambda done: "blend" not in done.stdout)
+
+
+def current_forecast(folder):
+    return pd.read_csv(folder / "forecasts/sales/current/forecast.csv")
+
+
+def test_two_runs_at_once_on_a_new_workspace_publish_once(folder, first_runs):
+    assert [done.returncode for done in first_runs] == [0, 0], first_runs
+    states = prefect_rows(folder, "SELECT state_name FROM flow_run ORDER BY 1")
+    assert states == [("Published",), ("Unchanged",)]
+    assert len(current_forecast(folder)) == 9
+    pd.testing.assert_frame_equal(pd.read_csv(folder / "latest.csv"), current_forecast(folder))
+
+
+def test_the_terminal_shows_progress_a_leaderboard_and_paths_and_no_noise(first_runs):
+    done = first_runs[0]
+    assert "Trained naive" in done.stderr
+    assert {"model", "blend", "naive"} <= {
+        line.partition(" ")[0] for line in done.stdout.split("\n")
+    }
+    assert "forecasts/sales/" in done.stdout
+    for noise in ("Traceback", "| INFO", "WARNING", "Warning", "Flow run", "alembic"):
+        assert noise not in done.stdout + done.stderr
+
+
+def test_no_task_run_is_lost_when_the_server_stops(folder, first_runs):
+    tasks = prefect_rows(folder, "SELECT name, state_type FROM task_run")
+    logged = (folder / "forecasts/logs/run.log").read_text().count("| Task run")
+    assert {state for _, state in tasks} == {"COMPLETED"}
+    assert {"train naive", "train seasonal_naive"} <= {name for name, _ in tasks}
+    assert len(tasks) == logged
+
+
+def test_prefect_and_mlflow_keep_nothing_in_the_home_folder(folder, first_runs):
+    kept = [str(path.relative_to(folder)).lower() for path in (folder / "home").rglob("*")]
+    assert not [path for path in kept if "prefect" in path or "mlflow" in path]
+
+
+def test_kill_9_leaves_no_server_behind(folder, first_runs):
+    run = start(ROLLCAST, "backtest", "sales.csv", *QUICK, cwd=folder)
+
+    def server():
+        children = psutil.Process(run.pid).children()
+        return [child for child in children if "prefect_app" in " ".join(child.cmdline())]
+
+    servers = eventually(server, "the server to start")
+    assert listening_addresses(servers) == {"127.0.0.1"}
+    run.send_signal(signal.SIGKILL)
+    finish(run)
+    eventually(lambda: all(map(has_ended, servers)), "the server to stop")
+
+
+def test_a_held_run_says_why_with_status_1(folder, first_runs):
+    table = write_sales(folder, months=49)
+    table.assign(sales=table["sales"] * 1000).to_csv(folder / "sales.csv", index=False)
+    done = rollcast("run", "sales.csv", *QUICK, cwd=folder)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert "--force" in done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_forecast_then_history_then_rollback(folder, first_runs):
+    write_sales(folder, months=49)
+    assert rollcast("forecast", "sales.csv", *QUICK, cwd=folder).returncode == 0
+    assert current_forecast(folder)["period"].min() == "2014-02-01"
+    history = rollcast("history", cwd=folder).stdout
+    assert "2013-12-01" in history and "2014-01-01" in history and "Track record" in history
+    assert rollcast("rollback", "9", cwd=folder).returncode == 2
+    assert rollcast("rollback", "1", cwd=folder).returncode == 0
+    assert current_forecast(folder)["period"].min() == "2014-01-01"
+
+
+def test_a_prefect_server_that_is_named_but_down_gets_a_clear_message(folder, first_runs):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/api"
+        done = rollcast("run", "sales.csv", *QUICK, cwd=folder, PREFECT_API_URL=url)
+    assert done.returncode == 1
+    assert f"The Prefect server at {url} does not answer" in done.stderr

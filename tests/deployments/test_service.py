@@ -1,0 +1,148 @@
+"""One workspace: a plain run, `serve`, two months of downtime, and `serve` again."""
+
+import json
+import signal
+import socket
+import threading
+from datetime import UTC, datetime, timedelta
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
+
+import psutil
+import pytest
+
+from tests.browser import browser_page
+from tests.deployments.projects import prefect_rows, write_project, write_sales
+from tests.deployments.served import FREE_PORTS, served
+from tests.processes import eventually, has_ended, listening_addresses, rollcast
+
+
+@pytest.fixture(scope="module")
+def webhook():
+    heard = []
+
+    class Listener(BaseHTTPRequestHandler):
+        def do_POST(self):
+            heard.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+            self.send_response(204)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Listener) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield SimpleNamespace(
+            heard=heard, variables={"HOOK": f"http://127.0.0.1:{server.server_port}"}
+        )
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("served")
+    write_project(folder, 'webhook_env = "HOOK"', 'timezone = "Asia/Tokyo"')
+    return folder
+
+
+@pytest.fixture(scope="module")
+def before_downtime(folder, webhook):
+    assert rollcast("run", cwd=folder, **webhook.variables).returncode == 0
+    with served(folder, **webhook.variables) as first:
+        scheduled = eventually(lambda: first.runs("Scheduled"), "the scheduler")
+        abandoned = first.start_run("backtest", state={"type": "RUNNING"})
+        family = first.family()
+        stopped = first.stop(signal.SIGINT)
+    return SimpleNamespace(scheduled=scheduled, abandoned=abandoned, family=family, stopped=stopped)
+
+
+def move_into_the_past(folder, run, *, days):
+    then = datetime.now(UTC) - timedelta(days=days)
+    stamp = f"{then:%Y-%m-%d %H:%M:%S.%f}"
+    times = f"expected_start_time = '{stamp}', next_scheduled_start_time = '{stamp}'"
+    details = f"json_set(state_details, '$.scheduled_time', '{then.isoformat()}')"
+    prefect_rows(folder, f"UPDATE flow_run SET {times} WHERE id = '{run}'")
+    prefect_rows(
+        folder,
+        f"UPDATE flow_run_state SET timestamp = '{stamp}', state_details = {details} "
+        f"WHERE flow_run_id = '{run}'",
+    )
+
+
+@pytest.fixture(scope="module")
+def service(folder, webhook, before_downtime):
+    for run, days in zip(before_downtime.scheduled, (33, 2), strict=False):
+        move_into_the_past(folder, run["id"], days=days)
+    move_into_the_past(folder, before_downtime.abandoned, days=60)
+    write_sales(folder, months=50)
+    with served(folder, **webhook.variables) as second:
+        yield second
+
+
+def test_retraining_is_monthly_in_the_projects_time_zone(before_downtime):
+    times = [
+        datetime.fromisoformat(run["expected_start_time"]) for run in before_downtime.scheduled
+    ]
+    in_tokyo = [time.astimezone(UTC) + timedelta(hours=9) for time in times]
+    assert {(time.day, time.hour) for time in in_tokyo} == {(1, 6)}
+    assert len({time.month for time in in_tokyo}) == len(times) > 1
+
+
+def test_ctrl_c_stops_everything_cleanly(before_downtime):
+    assert before_downtime.stopped.returncode == 0
+    assert "Traceback" not in before_downtime.stopped.stderr
+    assert len(before_downtime.family) >= 3
+    assert all(map(has_ended, before_downtime.family))
+
+
+def test_months_missed_while_down_run_once(service, before_downtime):
+    older, newer = (run["id"] for run in before_downtime.scheduled[:2])
+    assert service.ending(newer)["name"] == "Published"
+    assert service.state(older)["name"] == "Skipped"
+
+
+def test_a_run_that_died_with_its_runner_is_crashed_and_told(service, before_downtime, webhook):
+    assert service.ending(before_downtime.abandoned)["name"] == "Crashed"
+    eventually(lambda: any("crashed" in note.values() for note in webhook.heard), "the webhook")
+
+
+def test_an_earlier_plain_run_is_in_both_uis(service):
+    (plain,) = (run for run in service.runs("Published") if run["deployment_id"] is None)
+    assert plain["id"] in json.dumps(service.tracked())
+
+
+def test_rollcast_run_uses_the_running_servers(service, folder, webhook):
+    done = rollcast("backtest", cwd=folder, **webhook.variables)
+    assert done.returncode == 0, done.stderr
+    assert service.prefect in done.stdout and service.mlflow in done.stdout
+    assert len(service.runs("Evaluated")) == 1
+
+
+def test_everything_listens_on_loopback(service):
+    assert listening_addresses(service.family()) == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize(
+    "headers", [{"origin": "http://localhost:8888"}, {"host": "other.example"}], ids=str
+)
+def test_another_page_can_drive_neither_api(service, headers):
+    for url in (
+        f"{service.prefect}/api/flows/filter",
+        f"{service.mlflow}/api/2.0/mlflow/experiments/search",
+    ):
+        assert service.http.post(url, json={}, headers=headers).status_code == 403
+
+
+def test_a_port_in_use_gets_a_clear_message(tmp_path):
+    write_project(tmp_path)
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        done = rollcast("serve", "--prefect-port", 0, "--mlflow-port", port, cwd=tmp_path)
+    message = f"Port {port} is in use. Stop what uses it, or choose another with --mlflow-port.\n"
+    assert (done.returncode, done.stderr) == (2, message)
+
+
+@pytest.mark.parametrize("line", ['cron = "monthly"', 'timezone = "Paris"'])
+def test_a_bad_schedule_is_refused_before_any_server_starts(tmp_path, line):
+    write_project(tmp_path, line)
+    done = rollcast("serve", *FREE_PORTS, cwd=tmp_path)
+    assert done.returncode == 2
+    assert f"'{line.split()[0]}' cannot be" in done.stderr
+    assert not list(tmp_path.rglob("*.db"))
