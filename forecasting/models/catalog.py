@@ -33,6 +33,7 @@ MODELS = {
     "lstm": Entry("recurrent.networks:LSTM", "A gated network. Many related series."),
     "gru": Entry("recurrent.networks:GRU", "A lighter gated network. Many related series."),
     "nnetar": Entry("recurrent.networks:NNETAR", "A feed-forward network. Nonlinear cycles."),
+    "ensemble": Entry("ensemble.model:Ensemble", "500 small networks, filtered. A few series."),
     "croston": Entry("intermittent:Croston", "Demand size over the wait for it. Steady spares."),
     "tsb": Entry("intermittent:TSB", "Demand size times its chance. Items that die out."),
     "imapa": Entry("imapa:IMAPA", "Smooths totals over several spans. Any sparse demand."),
@@ -52,6 +53,8 @@ WRAPPERS = {
     ),
     "stl": Entry("decomposing:STL", "Removes a season whose shape changes slowly."),
     "mstl": Entry("decomposing:MSTL", "Removes several seasons. Daily and hourly data."),
+    "linear": Entry("interpolating:Linear", "Adds points on straight lines. Short series."),
+    "fractal": Entry("interpolating:Fractal", "Adds points as rough as the series. Short series."),
 }
 
 

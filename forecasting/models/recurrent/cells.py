@@ -5,7 +5,7 @@ weights: a unit with none going in or out stays at zero, gets no gradient, and s
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -42,9 +42,10 @@ def cell_weights(
     *,
     name: str = "cell",
     forget_bias: float = 1.0,
+    padded_to: int = 0,
 ) -> Weights:
     """A recurrent layer's starting weights, one generator a member, padded to the widest."""
-    members, gates, widest = len(generators), GATES[cell], int(np.max(widths))
+    members, gates, widest = len(generators), GATES[cell], int(np.max(widths, initial=padded_to))
     kernel = np.zeros((members, features, gates, widest), np.float32)
     recurrent = np.zeros((members, widest, gates, widest), np.float32)
     # A GRU has a second bias, inside its reset gate.
@@ -65,10 +66,11 @@ def dense_weights(
     outputs: int,
     *,
     name: str = "dense",
+    padded_to: int = 0,
 ) -> Weights:
     """A dense layer's starting weights, for inputs of each member's width."""
     members = len(generators)
-    kernel = np.zeros((members, int(np.max(widths)), outputs), np.float32)
+    kernel = np.zeros((members, int(np.max(widths, initial=padded_to)), outputs), np.float32)
     for member, width in enumerate(np.broadcast_to(widths, members)):
         kernel[member, :width] = glorot(generators[member], width, outputs)
     return {f"{name}_kernel": kernel, f"{name}_bias": np.zeros((members, 1, outputs), np.float32)}
@@ -79,44 +81,52 @@ def dense(weights: Tensors, inputs: tf.Tensor, *, name: str = "dense") -> tf.Ten
     return tf.matmul(inputs, weights[f"{name}_kernel"]) + weights[f"{name}_bias"]
 
 
-def unroll(
+def unroll(cell: Cell, weights: Tensors, inputs: tf.Tensor, **options: Any) -> tf.Tensor:
+    """Run a `layer` once."""
+    return layer(cell, weights, **options)(inputs)
+
+
+def layer(
     cell: Cell,
     weights: Tensors,
-    inputs: tf.Tensor,
     *,
     name: str = "cell",
     windows: tf.Tensor | None = None,
     last_only: bool = False,
-) -> tf.Tensor:
-    """Run a layer from a zero state. (members, batch, time, features) -> (..., time, width).
+) -> Callable[[tf.Tensor], tf.Tensor]:
+    """A layer run from a zero state: (members, batch, time, features) -> (..., time, width).
 
     Args:
         windows: (members,). How many of the latest steps each member reads; by default, all.
-        last_only: Return only the final output, (members, batch, width), which is faster.
+        last_only: Give only the final output, (members, batch, width), which is faster.
     """
-    # Time leads and batch trails, so that each step and each gate is one block of memory.
-    steps = tf.transpose(inputs, [2, 0, 3, 1])
-    # A constant input carries the bias through the same product as the other inputs.
-    steps = tf.pad(steps, [[0, 0], [0, 0], [0, 1], [0, 0]], constant_values=1.0)
-    length, members, _, batch = tf.unstack(tf.shape(steps))
-    if windows is not None:
-        # With neither input nor bias, every cell's state stays at zero.
-        reading = tf.range(length, 0, -1)[:, None] <= tf.cast(windows, tf.int32)
-        steps *= tf.cast(reading, steps.dtype)[..., None, None]
     kernel, recurrent, bias = (weights[f"{name}_{k}"] for k in ("kernel", "recurrent", "bias"))
     advance = _STEPS[cell](kernel, recurrent, bias)
-    zeros = tf.zeros([members, recurrent.shape[1], batch], steps.dtype)
-    state: CellState = (zeros, zeros) if cell == "lstm" else (zeros,)
 
-    if steps.shape[0] is not None and steps.shape[0] <= LONGEST_WRITTEN_OUT:
-        outputs = [(state := advance(state, step))[0] for step in tf.unstack(steps)]
-    elif last_only:
-        state = tf.foldl(advance, steps, state, parallel_iterations=1)
-    else:
-        outputs = tf.scan(advance, steps, state, parallel_iterations=1)[0]
-    if last_only:
-        return tf.transpose(state[0], [0, 2, 1])
-    return tf.transpose(outputs, [1, 3, 0, 2])
+    def read(inputs: tf.Tensor) -> tf.Tensor:
+        # Time leads and batch trails, so that each step and each gate is one block of memory.
+        steps = tf.transpose(inputs, [2, 0, 3, 1])
+        # A constant input carries the bias through the same product as the other inputs.
+        steps = tf.concat([steps, tf.ones_like(steps[:, :, :1])], axis=2)
+        length, members, _, batch = tf.unstack(tf.shape(steps))
+        if windows is not None:
+            # With neither input nor bias, every cell's state stays at zero.
+            reading = tf.range(length, 0, -1)[:, None] <= tf.cast(windows, tf.int32)
+            steps *= tf.cast(reading, steps.dtype)[..., None, None]
+        zeros = tf.zeros([members, recurrent.shape[1], batch], steps.dtype)
+        state: CellState = (zeros, zeros) if cell == "lstm" else (zeros,)
+
+        if steps.shape[0] is not None and steps.shape[0] <= LONGEST_WRITTEN_OUT:
+            outputs = [(state := advance(state, step))[0] for step in tf.unstack(steps)]
+        elif last_only:
+            state = tf.foldl(advance, steps, state, parallel_iterations=1)
+        else:
+            outputs = tf.scan(advance, steps, state, parallel_iterations=1)[0]
+        if last_only:
+            return tf.transpose(state[0], [0, 2, 1])
+        return tf.transpose(outputs, [1, 3, 0, 2])
+
+    return read
 
 
 Step = Callable[[CellState, tf.Tensor], CellState]

@@ -18,6 +18,7 @@ TINY = {
     "lstm": NETWORK,
     "gru": NETWORK,
     "nnetar": NETWORK,
+    "ensemble": {"members": 4, "widths": [4, 4], "updates": [20, 30], "keep": 0.5},
     "esn": {"sizes": [10], "radii": [0.9], "penalties": [0.01, 1]},
     "arima": {"order": [1, 0, 0], "seasonal_order": [0, 1, 0]},
     "dlm": {"harmonics": 1},
