@@ -43,7 +43,7 @@ _HOURS = {"hourly": 1, "daily": 24, "weekly": 168}
 
 @dataclass(frozen=True)
 class Timeline:
-    """Maps a panel's columns to labels. Column 0 is `first`; undated ones count from `first_step`."""
+    """Maps a panel's columns to labels. Column 0 is `first`, or `first_step` if undated."""
 
     frequency: Frequency
     first: pd.Timestamp | None = None

@@ -35,14 +35,14 @@ def infer_absent(values: Floats, blank: Bools, aggregate: Aggregate | None) -> A
     lumpy = (count <= 0.8 * span) & (changes >= np.bincount(series, sizes) / 4)
     # Silence after the last row says little: the series may simply have ended.
     votes = span - count - (blank[rows] & ~seen[rows]).sum(axis=1).clip(max=span - count)
-    votes = votes if votes.any() else absent[rows]
+    votes = votes if votes.any() else absent[rows] * (count > 2)
     return "zero" if 2 * votes[single_units | lumpy].sum() > votes.sum() else "unknown"
 
 
 def fill_zeros(
     values: Floats, blank: Bools, timeline: Timeline, grace: int | None
 ) -> list[Finding]:
-    """Set absent periods to zero in place, from each series' first value for as long as it is live."""
+    """Set absent periods to zero in place, from a series' first value and while it is live."""
     length = values.shape[1]
     seen, time = ~np.isnan(values), np.arange(length)
     first, last = _ends(seen)

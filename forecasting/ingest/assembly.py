@@ -12,14 +12,16 @@ from rollcast.forecasting.ingest.cells import Cells
 from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
 from rollcast.forecasting.ingest.frequency import choose_calendar
 from rollcast.forecasting.ingest.ingested import Ingested
-from rollcast.forecasting.ingest.keys import name_series, similar_keys
 from rollcast.forecasting.ingest.layouts import Rows
 from rollcast.forecasting.ingest.limits import check_panel
 from rollcast.forecasting.ingest.numbers import Numbers, read_numbers
+from rollcast.forecasting.ingest.series import name_series
 from rollcast.forecasting.ingest.totals import find_totals
 from rollcast.forecasting.ingest.wording import counted, quoted, series_names
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import DataSettings
+
+_NOT_CHOICES = {"data", "query", "source_env", "as_of"}
 
 
 def assemble(rows: Rows, settings: DataSettings) -> Ingested:
@@ -31,7 +33,7 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     timeline = cells.timeline
 
     values, combining = cells.fill(amounts, length, settings.aggregate)
-    findings += combining + _blanks_in_sums(valued, combining)
+    findings += combining + _blank_rows(cells, valued, length, settings)
     blank = cells.mark(~valued, length)
     driver_values = {
         name: cells.fill(row, reach, "mean")[0]
@@ -46,7 +48,7 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     absent = settings.absent or infer_absent(panel.values, blank, settings.aggregate)
     filling = fill_zeros(panel.values, blank, timeline, grace) if absent == "zero" else []
     panel = replace(panel, drivers=_without_empty_future(panel))
-    findings += dropping + filling + silences(panel, absent) + similar_keys(panel.keys)
+    findings += dropping + filling + silences(panel, absent)
     choices = rows.choices | {
         "frequency": timeline.frequency,
         "weekdays_only": timeline.weekdays_only if timeline.frequency == "daily" else None,
@@ -54,21 +56,11 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
         "decimal": numbers.decimal,
         "absent": absent,
     }
-    given = settings.model_dump(include=_CARRIED, exclude_defaults=True)
-    pinned = {name: choice for name, choice in choices.items() if choice is not None} | given
+    given = settings.model_dump(
+        include=set(DataSettings.model_fields) - _NOT_CHOICES, exclude_defaults=True
+    )
+    pinned = given | {name: choice for name, choice in choices.items() if choice is not None}
     return Ingested(panel, (*rows.table.findings, *findings), pinned, rows.unused)
-
-
-_CARRIED = {
-    "sheet",
-    "encoding",
-    "drivers",
-    "aggregate",
-    "missing",
-    "grace",
-    "keep_partial",
-    "verbatim",
-}
 
 
 def _values(rows: Rows, settings: DataSettings) -> Numbers:
@@ -88,8 +80,8 @@ def _place(
 ) -> tuple[Cells, int, int, list[Finding]]:
     """Each row's cell, the length of history, and how far the drivers reach."""
     table, periods = rows.table, rows.periods
-    series, keys = name_series(rows.keys, len(table))
-    if not rows.choices.get("time", True) and rows.keys:
+    series, keys, naming = name_series(rows, verbatim=settings.verbatim)
+    if rows.choices.get("time") == [] and rows.keys:
         rows = replace(rows, periods=(periods := periods.counted_within(series)))
     observed = periods.holding(valued)
     used = observed if known is None else observed | periods.holding(known)
@@ -110,18 +102,21 @@ def _place(
     length = stop - start
     reach = length if known is None else max(length, int(columns[used].max()) + 1)
     check_panel(len(keys), reach, table.name)
-    return (
-        Cells(rows, series, columns, keys, calendar.timeline.starting(start)),
-        length,
-        reach,
-        findings,
-    )
+    cells = Cells(rows, series, columns, keys, calendar.timeline.starting(start))
+    return cells, length, reach, naming + findings
 
 
-def _blanks_in_sums(valued: Bools, combining: list[Finding]) -> list[Finding]:
-    count = len(valued) - int(np.count_nonzero(valued))
-    message = f"Left {counted(count, 'row')} without a value out when combining rows."
-    return [Finding("blank_values", count, message)] if count and combining else []
+def _blank_rows(cells: Cells, valued: Bools, length: int, settings: DataSettings) -> list[Finding]:
+    """Rows without a value that no gap in the panel shows."""
+    columns, findings = cells.columns[cells.rows.periods.codes[~valued]], []
+    if settings.aggregate and (count := int(((columns >= 0) & (columns < length)).sum())):
+        message = f"Left {counted(count, 'row')} without a value out of the {settings.aggregate}."
+        findings.append(Finding("blank_values", count, message))
+    unfilled = cells.columns[~cells.rows.periods.holding(valued)]
+    if not settings.drivers and (count := len(np.unique(unfilled[unfilled >= length]))):
+        message = f"The data ends with {counted(count, 'period')} in which no row has a value."
+        findings.append(Finding("empty_last_periods", count, message))
+    return findings
 
 
 def _real_series(panel: Panel, settings: DataSettings) -> tuple[Bools, list[Finding]]:

@@ -81,7 +81,7 @@ class Cells:
         excused = np.zeros(len(repeated), bool)
         if self.timeline.frequency == "hourly":
             hours = pd.DatetimeIndex(self.timeline.labels(repeated % length))
-            weekend_night = (hours.dayofweek == 6) & (hours.hour <= 3)
+            weekend_night = (hours.day_of_week == 6) & (hours.hour <= 3)
             excused = weekend_night & hours.month.isin([3, 4, 9, 10, 11]) & (counts[repeated] == 2)
         if excused.all():
             message = f"Averaged {counted(len(repeated), 'hour')} that a clock change repeated."

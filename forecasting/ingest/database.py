@@ -57,7 +57,7 @@ def read_query(query: str, variable: str) -> pd.DataFrame:
         columns = list(result.keys())
         for rows in result.partitions(_CHUNK_ROWS):
             chunks.append(pd.DataFrame.from_records(rows, columns=columns, coerce_float=True))
-            check_rows(sum(map(len, chunks)), "The query's result")
+            check_rows(sum(map(len, chunks)), "SQL result")
     return pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame()
 
 

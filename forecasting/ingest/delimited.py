@@ -3,6 +3,7 @@
 import codecs
 import csv
 import io
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -15,11 +16,13 @@ import pyarrow.csv
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.header import TOP_ROWS, find_header
+from rollcast.forecasting.ingest.numbers import is_number
 from rollcast.forecasting.ingest.table import Column, Table, tidied
 from rollcast.forecasting.settings.data import DataSettings
 
 # In a tie the comma loses, because it is also found inside numbers.
 _SEPARATORS = "\t;|,"
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _BLOCK_BYTES = 1 << 22
 
 
@@ -37,21 +40,20 @@ def read_delimited(raw: bytes, name: str, settings: DataSettings) -> Table:
 def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, tuple[Finding, ...]]:
     findings: tuple[Finding, ...] = ()
     if encoding is None:
-        usual = ["utf_8", "utf_16", "cp1252"]
-        match = charset_normalizer.from_bytes(raw, cp_isolation=usual, threshold=1).best()
-        if match is None:
-            raise Refusal(
-                f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Name its --encoding."
-            )
-        encoding = match.encoding
-        if encoding == "cp1252" and not raw.isascii():
+        if raw.isascii():
+            return raw, findings
+        # The first that fits wins, because the library's scores take some UTF-8 for cp1252.
+        matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+        encoding = min((m.encoding for m in matches), key=_ENCODINGS.index, default=None)
+        if encoding is None:
+            raise Refusal(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Give --encoding.")
+        if encoding == "cp1252":
             message = f"Read 1 file, {name}, as Windows-1252. If names look wrong, give --encoding."
             findings = (Finding("encoding", 1, message),)
     try:
-        data = raw if raw.isascii() and encoding == "utf_8" else raw.decode(encoding).encode()
+        return raw.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), findings
     except UnicodeError:
-        raise Refusal(f"{name} is not {encoding} text. Name its --encoding.") from None
-    return data.removeprefix(codecs.BOM_UTF8), findings
+        raise Refusal(f"{name} is not {encoding} text. Give another --encoding.") from None
 
 
 def _records(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -79,7 +81,11 @@ def _rows_alike(data: bytes, separator: str) -> int:
 def _split(data: bytes, name: str, settings: DataSettings, notes: tuple[Finding, ...]) -> Table:
     # csv.Sniffer is misled by title rows and by decimal commas.
     alike = {separator: _rows_alike(data, separator) for separator in _SEPARATORS}
-    separator = max(alike, key=alike.__getitem__) if any(alike.values()) else ","
+    separator = max(alike, key=alike.__getitem__)
+    if not alike[separator]:
+        separator = " " if _rows_alike(data, " ") else ","
+    if settings.decimal == "comma" and all(is_number(",".join(r)) for _, r in _top(data, ",")[1:]):
+        separator = ";"
     if not (top := _top(data, separator)):
         return Table(name, [], lambda row: name)
     header = find_header([record for _, record in top], settings, name)
@@ -165,7 +171,9 @@ def _check_quotes_close(cells: pa.Table, regular: int, name: str, separator: str
     for column in cells.slice(max(regular - 1, 0)).columns:
         for text in filter(None, column.to_pylist()):
             first, *rest = text.splitlines()
-            if rest and all(separator in line for line in rest if line):
+            if rest and all(
+                line.count(separator) >= cells.num_columns - 1 for line in rest if line
+            ):
                 raise Refusal(
                     f"{name} has a quote that is not closed, at {first[:60]!r}. Close it."
                 )

@@ -75,7 +75,7 @@ def _may_be_absent(column: str, settings: DataSettings) -> bool:
 
 def _check_no_overlap(stacked: Table, tables: list[Table]) -> None:
     """Exports that overlap would be added up twice."""
-    codes, count = combined([(c.coded[0], len(c.labels)) for c in stacked.columns], len(stacked))
+    codes, count = combined([column.coded for column in stacked.columns], len(stacked))
     seen, start = np.zeros(count, bool), 0
     for table in tables:
         rows = codes[start : start + len(table)]

@@ -15,7 +15,7 @@ from rollcast.forecasting.ingest.wording import counted, period_name
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.timeline import MONTHS_IN
 
-_YEAR = 366
+_QUARTER, _YEAR = 90, 366
 
 
 def refuse_stray_dates(table: Table, periods: Periods, used: Bools, *, many_series: bool) -> None:
@@ -29,9 +29,13 @@ def refuse_stray_dates(table: Table, periods: Periods, used: Bools, *, many_seri
         return
     edge = max(1, min(len(gaps) // 3, 3 + len(gaps) // 100))
     inner = gaps[edge:-edge]
-    odd = gaps > max(3 * inner.max(), 10 * np.median(inner))
-    late = odd & (gaps > (_YEAR if many_series else 3 * _YEAR) - 31)
+    odd = gaps > 3 * inner.max()
+    late = odd & (gaps > (_YEAR if many_series else 3 * _YEAR))
     early = odd & (gaps > max(_YEAR, inner.sum()))
+    if many_series and odd[-1] and gaps[-1] > _QUARTER:
+        # One row alone, where other periods have several, would move every series' forecast.
+        alone = np.count_nonzero((periods.distinct >= days[-1])[periods.codes]) == 1
+        late[-1] |= alone and len(table) > 2 * len(days)
     if late[-edge:].any():
         gap = len(gaps) - edge + int(late[-edge:].argmax())
         stray, side = days[gap + 1], "after"
@@ -42,7 +46,7 @@ def refuse_stray_dates(table: Table, periods: Periods, used: Bools, *, many_seri
         return
     row = int((periods.distinct.astype("M8[D]") == stray)[periods.codes].argmax())
     raise Refusal(
-        f"{table.place(row)}: the date {stray} is {gaps[gap] / 365.25:.1f} years {side} the rest "
+        f"{table.place(row)}: the date {stray} is {gaps[gap]:,} days {side} the rest "
         "of the data. Correct or remove the row, or give --verbatim if it is right."
     )
 
@@ -120,7 +124,7 @@ def _partial_ends(stamps: Stamps, calendar: Calendar) -> tuple[bool, bool]:
 
 
 def _short_ends(stamps: Stamps, calendar: Calendar, unit: str | None = None) -> tuple[bool, bool]:
-    """Whether the first day or hour starts later than nearly all others, and the last stops earlier."""
+    """Whether the first day or hour starts unusually late, and the last stops unusually early."""
     unit = unit or ("h" if calendar.timeline.frequency == "hourly" else "D")
     floors = stamps.astype(f"M8[{unit}]")
     into = (stamps - floors).astype(float) / (3600 if unit == "h" else 86400)

@@ -71,19 +71,23 @@ def choose_calendar(periods: Periods, settings: DataSettings, source: str) -> Ca
         return Calendar(Timeline("undated", first_step=int(stamps[0].astype(int))), "undated")
     if wanted is None:
         days = (stamps[-1] - stamps[0]) / np.timedelta64(1, "D")
-        if native is None or (native == "daily" and days > 4 * len(stamps)):
+        if (
+            native is None
+            or (native == "daily" and days > 4 * len(stamps))
+            or _skips(stamps, native)
+        ):
             raise Refusal(
                 f"The dates in {source} are not an hour, day, week, month, quarter or year apart. "
                 "Choose a --frequency, and say how rows combine with --aggregate."
             )
         wanted = native
-    elif _rank(native) > _rank(wanted) and not settings.verbatim:
-        # A few dates may lie a week or a quarter apart by chance.
-        if len(stamps) > 5 or _rank(min(periods.units, key=_rank)) > max(_rank(wanted), 1):
-            raise Refusal(
-                f"{source} is {native}, and cannot be split into {wanted} periods. "
-                f"Give --frequency {native}."
-            )
+    # A few dates may lie a week or a quarter apart by chance.
+    surely = native if len(stamps) > 5 else min(set(periods.units) - {"daily"} or [None], key=_rank)
+    if _rank(surely) > _rank(wanted) and not settings.verbatim:
+        raise Refusal(
+            f"{source} is {native}, and cannot be split into {wanted} periods. "
+            f"Give --frequency {native}."
+        )
     if len(stamps) == 1 and periods.units[0] == "daily":
         native = wanted
     own_labels = _rank(native) >= _rank(wanted)
@@ -126,6 +130,15 @@ def _timeline(
     month = pd.Timestamp(np.datetime64(int(months[0] - (months[0] - phase) % step), "M"))
     day = month.days_in_month if month_end else day if same_day and own_labels else 1
     return Timeline(frequency, month.replace(day=day), month_end)
+
+
+def _skips(stamps: Stamps, native: Frequency) -> bool:
+    """Whether the dates keep a longer step of their own, such as a fortnight or half a year."""
+    if native in MONTHS_IN:
+        steps = np.diff(stamps.astype("M8[M]")).astype(int) // MONTHS_IN[native]
+    else:
+        steps = np.diff(stamps.astype("M8[D]")).astype(int) // 7
+    return len(steps) > 2 and _rank(native) >= _rank("weekly") and np.gcd.reduce(steps) > 1
 
 
 def _rank(frequency: Frequency | None) -> int:

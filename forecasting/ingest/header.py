@@ -16,6 +16,7 @@ from rollcast.forecasting.settings.data import DataSettings
 # The header is looked for among this many rows.
 TOP_ROWS = 120
 _TOP_COLUMNS = 24
+_COMPACT_DAY = r"\d{4}(0[1-9]|1[0-2])[0-3]\d"
 _UNIT = r"|[(\[].*[)\]]|[^\w\s]|units?|[kmg]wh?|kg|pcs|usd|eur|gbp|yyyy.*"
 
 
@@ -34,39 +35,48 @@ def period_positions(cells: Sequence[str]) -> list[int]:
     spelled = [i for i in shaped if not is_number(cells[i])]
     if len(spelled) > 1:
         return sorted({*spelled, *(i for i in shaped if re.fullmatch(r"\d{4}", cells[i]))})
-    # Plain numbers are years or months only if they follow each other.
+    # Plain numbers are periods only if they follow each other.
     numbered = [i for i in shaped if re.fullmatch(r"(1[6-9]|2[01])\d\d(\d\d){0,2}", cells[i])]
     steps = np.abs(np.diff([int(cells[i]) for i in numbered]))
-    return numbered if len(steps) and np.mean(steps == 1) > 0.7 else []
+    evenly = len(steps) and (
+        np.mean(steps == 1) > 0.7 or (len(steps) > 2 and 0 < max(steps) == min(steps))
+    )
+    days = (
+        len(steps) > 1
+        and steps.all()
+        and all(re.fullmatch(_COMPACT_DAY, cells[i]) for i in numbered)
+    )
+    return numbered if evenly or days else []
 
 
 def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> Header:
     """Split the top rows of a source, none of them blank, into names and data."""
     width = max(map(len, rows))
     rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
-    kinds = np.array([[_kind(cell, settings) for cell in row[:_TOP_COLUMNS]] for row in rows])
     filled = np.array([sum(map(bool, row)) for row in rows])
+    # The corner of such a header may be empty.
+    wide = np.flatnonzero(filled >= filled.max() - 1)
+    for top in sorted({int(wide[0]), int(filled.argmax())}):
+        if _names_periods(rows[top : top + 2]):
+            return Header(header_names(rows[top]), top + 1, _skipped(top, source))
+
+    kinds = np.array([[_kind(cell, settings) for cell in row[:_TOP_COLUMNS]] for row in rows])
     # Judged low in the sample, where any preamble is over.
     lower = kinds[len(rows) // 2 :]
     number, period, text = ((lower == kind).sum(axis=0) for kind in ("number", "period", "text"))
-    numeric, dated = (
-        (number > 0) & (number >= period + text),
-        (period > 0) & (period >= number + text),
-    )
+    numeric = (number > 0) & (number >= period + text)
+    dated = (period > 0) & (period >= number + text)
 
     has_number = (kinds[:, numeric] == "number").any(axis=1)
     if dated.any():
-        is_data = (kinds[:, dated] == "period").any(axis=1)
-        is_data &= has_number | ~(kinds[:, numeric] == "text").any(axis=1)
-        is_data &= filled >= min(2, filled.max())
-        # A date among export details is followed by more text where the periods belong.
-        is_data[:-1] &= has_number[:-1] | is_data[1:]
+        is_data = (kinds[:, dated] == "period").any(axis=1) & (filled >= min(2, filled.max()))
+        # Dates among export details have no numbers beside them, and the header follows them.
+        for row in reversed(range(len(rows) // 2)):
+            is_data[row] &= has_number[row] or is_data[row + 1]
     else:
         is_data = has_number & ~(kinds[:, numeric] == "text").any(axis=1)
         is_data &= 2 * filled >= np.median(filled[len(rows) // 2 :])
     first = int(is_data.argmax()) if is_data.any() else len(rows) if numeric.any() else 1
-    if first < len(rows) and not dated.any() and _names_columns(rows[first], first, filled):
-        first += 1
 
     named = {folded(name) for name in [settings.value or "", *(settings.time or [])] if name}
     needed = min(filled.max(), max(1, (numeric | dated).sum() // 2))
@@ -79,7 +89,7 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
             len(named & set(map(folded, rows[row]))),
             filled[row],
             not all(re.fullmatch(_UNIT, cell.lower()) for cell in rows[row]),
-            not has_number[row] or bool(period_positions(rows[row])),
+            not has_number[row],
             (kinds[row] == "text").sum(),
             row,
         ),
@@ -95,11 +105,13 @@ def _kind(cell: str, settings: DataSettings) -> str:
     return "number" if is_number(cell) else "period" if is_period(cell) else "text"
 
 
-def _names_columns(row: list[str], position: int, filled: np.ndarray) -> bool:
-    """Whether a row of numbers is a header of years, or of the months 1 to 12."""
-    months = [str(month) for month in range(1, 13)]
-    no_header_above = not position or filled[:position].max() < filled[position]
-    return no_header_above and (bool(period_positions(row)) or row[1:13] == months)
+def _names_periods(rows: list[list[str]]) -> bool:
+    """Whether the first row has periods, or the months 1 to 12, where the second has values."""
+    if [cell.lstrip("0") for cell in rows[0][1:13]] == [str(month) for month in range(1, 13)]:
+        return True
+    positions = period_positions(rows[0])
+    below = [row[position] for row in rows[1:] for position in positions]
+    return bool(below) and all(is_number(cell) or is_no_value(cell) for cell in below[:2])
 
 
 def _skipped(count: int, source: str) -> tuple[Finding, ...]:

@@ -61,6 +61,7 @@ class Ingested:
             "month ends"
         ] * timeline.month_end
         how = [pinned[name] for name in ("date_order",) if name in pinned]
+        first, last = (period_name(timeline, column) for column in (0, panel.length - 1))
         lines = {
             "Layout": _LAYOUTS.get(pinned.get("layout", "")),
             "Time": ", ".join([*map(quoted, pinned.get("time", [])), *how]),
@@ -69,8 +70,7 @@ class Ingested:
             "Drivers": _columns(list(panel.drivers)),
             "Not used": _columns(list(self.unused)),
             "Series": f"{len(panel):,}, of which {summary['live']:,} live",
-            "Periods": f"{panel.length:,}, {', '.join(convention)}, from {period_name(timeline, 0)} "
-            f"to {period_name(timeline, panel.length - 1)}",
+            "Periods": f"{panel.length:,}, {', '.join(convention)}, from {first} to {last}",
             "Data": f"{counted(summary['observations'], 'observation')}, "
             f"adding up to {summary['total']:,.12g}",
             "Absent": f"a period without a row is {pinned['absent']}"

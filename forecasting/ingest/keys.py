@@ -1,25 +1,20 @@
-"""Which columns name a series, and which series each row belongs to."""
+"""Which columns name a series."""
 
 import re
 from collections.abc import Sequence
 
-import numpy as np
-import pandas as pd
-
-from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.frequency import spacing
 from rollcast.forecasting.ingest.periods import Periods
-from rollcast.forecasting.ingest.table import Column, Table, a_row_of_each, combined, names
-from rollcast.forecasting.ingest.totals import BLANK
-from rollcast.forecasting.ingest.wording import counted, quoted
+from rollcast.forecasting.ingest.table import Column, Table, combined, names
 
 _SERIES_WORDS = re.compile(
     r"sku|item|product|part|article|material|series|store|shop|branch|dept|department|region|"
     r"city|account|customer|site|station|location|sensor|meter|plant|warehouse|zip|postcode|"
     r"ean|upc|id|key"
 )
+# As in "Sales per store" and "Total number".
+_AMOUNT_WORDS = {"per", "by", "of", "in", "total"}
 _NUMBERING_WORDS = ("id", "code", "key", "no", "nr", "nbr", "num", "number")
 
 
@@ -36,6 +31,8 @@ def is_whole(column: Column) -> bool:
 def is_identifier(column: Column) -> bool:
     """Whether a column of numbers names things, where others measure them."""
     padded = any(re.fullmatch(r"0\d+", text) for text in column.sample)
+    if not _AMOUNT_WORDS.isdisjoint(column.words):
+        return padded
     return padded or (is_whole(column) and (_names_series(column) or is_numbering(column)))
 
 
@@ -54,8 +51,8 @@ def find_keys(
     rows, count = len(table), len(periods.distinct)
 
     def distinct(columns: Sequence[Column], *, dated: bool = True) -> int:
-        parts = [(column.coded[0], len(column.labels)) for column in columns]
-        return combined([*parts, (periods.codes, count)] if dated else parts, rows)[1]
+        parts = [column.coded for column in columns]
+        return combined([*parts, (periods.codes, periods.distinct)] if dated else parts, rows)[1]
 
     # A column that differs in nearly every row is a note or a receipt number.
     most = 0.9 * rows if count > 2 else rows
@@ -81,7 +78,8 @@ def find_keys(
         return choices
 
     keys = list(varying)
-    for column in sorted(reversed(varying), key=lambda column: -len(column.labels)):
+    # Of a name and a code that say the same, the one further left stays.
+    for column in sorted(varying, key=lambda column: len(column.labels))[::-1]:
         rest = [key for key in keys if key is not column]
         # A remark that tells a few duplicates apart must not split every series.
         slack = 0 if aggregating or _names_series(column) else rows // 100
@@ -97,46 +95,6 @@ def find_keys(
         if not renames and size < series == distinct([*keys, column], dated=False):
             keys.append(column)
     return [column for column in table.columns if column in keys]
-
-
-def name_series(keys: dict[str, Column], rows: int) -> tuple[Ints, pd.DataFrame]:
-    """Each row's series, and each series' keys, in an order that the rows' order cannot change."""
-    parts, texts = [], []
-    for column in keys.values():
-        codes, labels = column.coded
-        merged, labels = pd.factorize(labels.where(labels != "", BLANK))
-        # Store 2 comes before store 10.
-        padded = labels.where(~labels.str.fullmatch("[0-9]+"), labels.str.zfill(20))
-        order = (
-            pd.DataFrame({"padded": padded, "text": labels}).sort_values(["padded", "text"]).index
-        )
-        parts.append((np.argsort(order).astype(np.int32)[merged][codes], len(labels)))
-        texts.append(labels.take(order))
-    series, count = combined(parts, rows)
-    if len(parts) == 1:
-        return series, pd.DataFrame({next(iter(keys)): texts[0]})
-    examples = a_row_of_each(series, count)
-    columns = [
-        labels.take(codes[examples]) for (codes, _), labels in zip(parts, texts, strict=True)
-    ]
-    return series, pd.DataFrame(dict(zip(keys, columns, strict=True)), index=range(count))
-
-
-def similar_keys(keys: pd.DataFrame) -> list[Finding]:
-    """Names that look like two spellings of one. They stay apart: only the user can know."""
-    findings = []
-    for name, texts in keys.items():
-        labels = pd.Series(texts.unique())
-        plain = labels if labels.str.isascii().all() else labels.str.normalize("NFKC")
-        plain = plain.str.lower().str.replace(r"\s+|\.$", "", regex=True)
-        if count := int((again := plain.duplicated()).sum()):
-            pair = " and ".join(map(quoted, labels[plain == plain[again].iloc[0]][:2]))
-            message = (
-                f"Column {quoted(str(name))} has {counted(count, 'name')} nearly the same as "
-                f"another, such as {pair}. They are read as separate series."
-            )
-            findings.append(Finding("similar_keys", count, message))
-    return findings
 
 
 def _names_series(column: Column) -> bool:

@@ -17,9 +17,19 @@ from rollcast.forecasting.settings.data import DateOrder, Frequency
 
 Stamps = NDArray[np.datetime64]
 
-MONTHS = ("january", "february", "march", "april", "may", "june", "july", "august", "september",
-          "october", "november", "december")  # fmt: skip
-_MONTH_NUMBERS = {name[:n]: f"{i:02}" for i, name in enumerate(MONTHS, 1) for n in (3, 4, None)}
+_MONTH_NAMES = (
+    "january february march april may june july august september october november december",
+    "januar februar märz april mai juni juli august september oktober november dezember",
+    "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
+    "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+)
+_MONTH_NUMBERS = {
+    name[:letters]: f"{number:02}"
+    for names in _MONTH_NAMES
+    for number, name in enumerate(names.split(), 1)
+    for letters in (3, 4, None)
+    if name[:letters] != "jui"
+} | {"mrz": "03"}
 _WORDS = {"week": "w", "wk": "w", "kw": "w", "cw": "w", "qtr": "q", "quarter": "q"}
 _IGNORED = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|fy")
 _WITH_CLOCK = (

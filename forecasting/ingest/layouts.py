@@ -12,8 +12,8 @@ from rollcast.forecasting.ingest.drops import end_to_end
 from rollcast.forecasting.ingest.footers import dated_rows
 from rollcast.forecasting.ingest.header import period_positions
 from rollcast.forecasting.ingest.keys import find_keys, is_identifier, is_numbering
-from rollcast.forecasting.ingest.labels import month_number
-from rollcast.forecasting.ingest.numbers import holds_numbers
+from rollcast.forecasting.ingest.labels import is_period, month_number
+from rollcast.forecasting.ingest.numbers import holds_numbers, is_number
 from rollcast.forecasting.ingest.periods import Periods, calendar_part, find_time, read_periods
 from rollcast.forecasting.ingest.table import Column, Table, folded, names, text_column
 from rollcast.forecasting.ingest.totals import TOTAL
@@ -51,11 +51,16 @@ def arrange(table: Table, settings: DataSettings) -> Rows:
     grid = _grid_columns(table)
     layout = settings.layout
     if layout is None and settings.value is None:
+        # Beside a column of dates, 2001 and 2002 are names, such as those of stores.
+        dated = all(is_period(text) and not is_number(text) for text in table.columns[0].sample)
+        across = [] if dated and all(is_number(column.name) for column in across) else across
         layout = "grid" if grid else "period-columns" if across and not settings.time else None
     if layout == "grid":
         return _from_headers(table, grid, layout, settings)
     if layout == "period-columns":
-        return _from_headers(table, across or _lone_period(table), layout, settings)
+        return _from_headers(
+            table, across or [c for c in table.columns if is_period(c.name)], layout, settings
+        )
     return _from_rows(table, layout, settings)
 
 
@@ -83,7 +88,7 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
 
     repeating = len(table) > 1.1 * len(periods.distinct) or not time
     numeric = [column for column in numeric if not _counts_rows(column)] or numeric
-    ids = [c for c in numeric if (is_identifier(c) if repeating else is_numbering(c))]
+    ids = [c for c in numeric if is_identifier(c) and (repeating or is_numbering(c))]
     measures = [column for column in numeric if column not in ids]
     if value is None and layout != "series-columns":
         value = next((column for column in measures if column.words in _VALUE_NAMES), None)
@@ -215,10 +220,6 @@ def _grid_columns(table: Table) -> list[Column]:
         return months or quarters
     has_years = len(numbered) == 12 and calendar_part(table.columns[0]) == "year"
     return numbered if has_years else []
-
-
-def _lone_period(table: Table) -> list[Column]:
-    return [c for c in table.columns if period_positions([c.name, c.name])]
 
 
 def _is_summary(column: Column) -> bool:

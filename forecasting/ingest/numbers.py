@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.ingest.table import Column, Table, folded
+from rollcast.forecasting.ingest.table import Column, Table, folded, rewritten
 from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.settings.data import DataSettings, DecimalMark
 
@@ -86,7 +86,11 @@ def read_numbers(
         )
         for marker in settings.missing:
             with suppress(ValueError):
-                values = np.where(values == float(marker.replace(",", ".")), np.nan, values)
+                values = np.where(
+                    values == float(marker.replace(",", "." if decimal == "comma" else "")),
+                    np.nan,
+                    values,
+                )
         if (beyond := np.abs(values) > LARGEST).any():
             raise _not_a_number(table, column, int(beyond.argmax()), "is infinite or too large")
         rows.append(values)
@@ -129,7 +133,7 @@ def _spelled(
     blank = (marked | texts.str.fullmatch(f"(?:{_NO_VALUE})")).to_numpy()
     texts = texts.mask(blank, "0")
     for pattern, replacement in _REWRITES:
-        texts = texts.str.replace(pattern, replacement, regex=True)
+        texts = rewritten(texts, pattern, replacement)
 
     fits = {mark: texts.str.fullmatch(form).to_numpy() for mark, form in _GRAMMARS.items()}
     if decimal is None:
@@ -146,7 +150,7 @@ def _spelled(
             f"is not a number with a decimal {decimal or 'point'}" if other else "is not a number"
         )
         raise _not_a_number(table, column, row, reason)
-    digits = texts.str.replace(f"[{'.' if decimal == 'comma' else ','}{_SPACERS}]", "", regex=True)
+    digits = rewritten(texts, f"[{'.' if decimal == 'comma' else ','}{_SPACERS}]", "")
     numbers = pa.array(digits.str.replace(",", ".")).cast(pa.float64()).to_numpy()
     return np.where(blank, np.nan, numbers)[codes], decimal
 

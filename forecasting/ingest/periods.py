@@ -142,7 +142,7 @@ def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings
 
 def _joined(columns: Sequence[Column]) -> tuple[Ints, pd.Index]:
     """The parts of each period as one label, such as "2007 q1" or "10/03/2004 18:00"."""
-    codes, count = combined([(c.coded[0], len(c.labels)) for c in columns], len(columns[0].cells))
+    codes, count = combined([column.coded for column in columns], len(columns[0].cells))
     rows = a_row_of_each(codes, count)
     order = [None, *_PARTS, "clock"]
     labels = pd.Index([""] * count, dtype="str")
@@ -166,8 +166,7 @@ def _joined(columns: Sequence[Column]) -> tuple[Ints, pd.Index]:
 def _finest(table: Table, dates: list[Column]) -> Column:
     """Of several date columns, the one from which the others follow."""
     finest = max(dates, key=lambda column: len(column.labels))
-    parts = [(column.coded[0], len(column.labels)) for column in dates]
-    if combined(parts, len(table))[1] > len(finest.labels):
+    if combined([column.coded for column in dates], len(table))[1] > len(finest.labels):
         raise Refusal(
             f"{table.name} has several columns of dates: {names(dates)}. Choose one with --time."
         )

@@ -24,15 +24,19 @@ _CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd"}
 _IN_FOLDERS = (".csv", ".tsv", ".txt", *_CODECS, *_PARQUET, *_WORKBOOKS)
 
 
+class NoRows(Refusal):
+    """The source is there, and holds no rows."""
+
+
 def read_source(settings: DataSettings, frame: pd.DataFrame | None = None) -> Table:
     """Read `frame`, or else the query or the files that the settings name."""
     if frame is not None:
-        return _with_rows(_from_frame(frame, "The table"))
+        return _with_rows(_from_frame(frame, "DataFrame"))
     if settings.query is not None:
         from rollcast.forecasting.ingest.database import read_query
 
         frame = read_query(settings.query, settings.source_env)
-        return _with_rows(_from_frame(frame, "The query's result"))
+        return _with_rows(_from_frame(frame, "SQL result"))
     if not settings.data:
         raise Refusal("No data is named. Give a file, or a query in the settings.")
     path = Path(settings.data).expanduser()
@@ -137,7 +141,7 @@ def _cells(series: pd.Series) -> pa.ChunkedArray:
 
 def _with_rows(table: Table) -> Table:
     if not len(table):
-        raise Refusal(f"{table.name} is empty: it has no rows of data. Check how it was exported.")
+        raise NoRows(f"{table.name} is empty: it has no rows of data. Check how it was exported.")
     limits.check_rows(len(table), table.name)
     kept = [c for c in table.columns if c.sample or not re.fullmatch(r"column \d+", c.name)]
     return replace(table, columns=kept or table.columns)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Sized
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -15,6 +15,9 @@ from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.wording import listed, quoted
+
+# Each row's position among the distinct texts, and those texts.
+Coded = tuple[Ints, pd.Index]
 
 _SAMPLE = 200
 _PADDING = " \t\r\n\0\xa0\u200b\u3000\ufeff"
@@ -48,8 +51,8 @@ class Column:
         return any(is_kind(self.cells.type) for is_kind in kinds)
 
     @cached_property
-    def coded(self) -> tuple[Ints, pd.Index]:
-        """Each row's position among the distinct texts, and those texts. Empty cells are ''."""
+    def coded(self) -> Coded:
+        """Padding is removed, and an empty cell is the text ''."""
         encoded = pc.dictionary_encode(self.cells, null_encoding="encode").combine_chunks()
         merged, labels = pd.factorize(self._as_text(encoded.dictionary))
         codes = encoded.indices.to_numpy()
@@ -128,6 +131,11 @@ class Table:
         return replace(self, findings=(*self.findings, finding))
 
 
+def rewritten(texts: pd.Series | pd.Index, pattern: str, replacement: str) -> pd.Series:
+    """Like `str.replace`, which leaves Arrow for a Python loop on many patterns."""
+    return pd.Series(pc.replace_substring_regex(pa.array(texts), pattern, replacement), dtype="str")
+
+
 def names(columns: Sequence[Column]) -> str:
     return listed((quoted(column.name) for column in columns), most=15)
 
@@ -140,10 +148,11 @@ def header_names(cells: Sequence[str]) -> list[str]:
     return [tidied(cell) or f"column {number}" for number, cell in enumerate(cells, 1)]
 
 
-def combined(parts: Sequence[tuple[Ints, int]], length: int) -> tuple[Ints, int]:
-    """Number the distinct combinations of (codes, how many there are), keeping their order."""
-    codes, count = parts[0] if parts else (np.zeros(length, np.int32), 1)
-    for part, size in parts[1:]:
+def combined(parts: Sequence[tuple[Ints, Sized]], length: int) -> tuple[Ints, int]:
+    """Number the distinct combinations of (codes, what they stand for), keeping their order."""
+    codes, count = (parts[0][0], len(parts[0][1])) if parts else (np.zeros(length, np.int32), 1)
+    for part, labels in parts[1:]:
+        size = len(labels)
         pairs = codes.astype(np.int64) * size + part
         if count * size <= 4 * length:
             used = np.zeros(count * size, bool)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.header import TOP_ROWS, find_header
@@ -17,14 +17,16 @@ from rollcast.forecasting.settings.data import DataSettings
 
 
 def read_workbook(path: Path, settings: DataSettings) -> Table:
+    # Numbers stored as numbers are spelled like those typed as text.
+    decimal = "," if settings.decimal == "comma" else "."
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
                 check_bytes(sum(part.file_size for part in archive.infolist()), path.name)
         with CalamineWorkbook.from_path(str(path)) as workbook:
-            sheet = workbook.get_sheet_by_name(_sheet_name(workbook, settings.sheet, path.name))
+            sheet = _sheet(workbook, settings.sheet, path.name)
             above = sheet.start[0] if sheet.start else 0
-            texts = [[_text(cell) for cell in row] for row in sheet.to_python()]
+            texts = [[_text(cell, decimal) for cell in row] for row in sheet.to_python()]
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Refusal(
             f"{path.name} cannot be read as a workbook ({error}). Save it again."
@@ -46,23 +48,31 @@ def read_workbook(path: Path, settings: DataSettings) -> Table:
     return Table(path.name, columns, place, findings=header.findings)
 
 
-def _sheet_name(workbook: CalamineWorkbook, wanted: str | None, source: str) -> str:
+def _sheet(workbook: CalamineWorkbook, wanted: str | None, source: str) -> CalamineSheet:
+    """The sheet of this name, or else the only visible one that holds data."""
     if wanted is None:
-        visible = [
-            s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible
-        ]
-        found = [name for name in visible if workbook.get_sheet_by_name(name).height] or visible[:1]
-        problem = "has several sheets"
+        names = [s.name for s in workbook.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
     else:
-        found = [name for name in workbook.sheet_names if folded(name) == folded(wanted)]
-        problem = f"has no sheet {quoted(wanted)}"
-    if len(found) != 1:
+        names = [name for name in workbook.sheet_names if folded(name) == folded(wanted)]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
+    if len(sheets) > 1:
+        sheets = [*filter(_has_data, sheets)] or [s for s in sheets if s.height] or sheets[:1]
+    if len(sheets) != 1:
+        problem = "has several sheets" if wanted is None else f"has no sheet {quoted(wanted)}"
         choices = listed(map(quoted, workbook.sheet_names), most=15)
         raise Refusal(f"{source} {problem}. Choose one with --sheet: {choices}.")
-    return found[0]
+    return sheets[0]
 
 
-def _text(cell: Any) -> str:
+def _has_data(sheet: CalamineSheet) -> bool:
+    """Whether there are more figures than a page of notes has."""
+    cells = (str(cell) for row in sheet.to_python(nrows=TOP_ROWS) for cell in row)
+    return sum(cell[-1:].isdigit() and len(cell) < 30 for cell in cells) > 3
+
+
+def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, date | time):
         return cell.isoformat()
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
+    if isinstance(cell, float):
+        return str(cell).removesuffix(".0").replace(".", decimal)
+    return str(cell)

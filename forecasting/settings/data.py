@@ -103,7 +103,7 @@ class DataSettings(Options):
     """Keep a first or last period that is incomplete, and periods that are not over yet."""
 
     verbatim: bool = False
-    """Keep partial periods, totals and far-off dates: the table is known to be clean."""
+    """Keep partial periods, totals, spellings and far-off dates: the table is known to be clean."""
 
     @field_validator("encoding")
     @classmethod

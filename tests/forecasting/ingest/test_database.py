@@ -1,0 +1,90 @@
+import traceback
+
+import pytest
+import sqlalchemy
+
+from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.ingest import ingest
+from rollcast.forecasting.settings import parse_settings
+from rollcast.forecasting.settings.data import DataSettings
+from tests.forecasting.ingest.tables import shops
+from tests.postgres import PASSWORD, postgres_server
+
+
+@pytest.fixture(scope="module")
+def server():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def url(request, tmp_path, monkeypatch):
+    in_file = request.param == "sqlite"
+    url = f"sqlite:///{tmp_path}/a.db" if in_file else request.getfixturevalue("server").database()
+    engine = sqlalchemy.create_engine(url)
+    shops().to_sql("sales", engine, index=False, dtype={"sales": sqlalchemy.Numeric(9, 2)})
+    engine.dispose()
+    monkeypatch.setenv("WAREHOUSE", url)
+    return url
+
+
+def query(sql):
+    return ingest(DataSettings(query=sql, source_env="WAREHOUSE"))
+
+
+def failure(kind, sql="SELECT 1"):
+    """All that a log could show of the error."""
+    with pytest.raises(kind) as raised:
+        query(sql)
+    return "".join(traceback.format_exception(raised.value))
+
+
+def test_query_gives_the_same_panel_as_the_table(url, read):
+    ingested = query("SELECT * FROM sales WHERE shop LIKE '%' AND shop <> ':x';")
+    assert ingested.panel.fingerprint() == read(shops()).panel.fingerprint()
+
+
+def test_wrong_or_empty_query_is_refused(url):
+    shown = failure(Refusal, "SELECT * FROM sails")
+    assert "sails" in shown
+    assert PASSWORD not in shown
+    assert "is empty" in failure(Refusal, "SELECT * FROM sales WHERE 1 = 0")
+
+
+def test_query_cannot_change_the_source(url):
+    failure(Refusal, "DROP TABLE sales")
+    assert len(query("SELECT * FROM sales").panel) == 3
+
+
+def test_wrong_password_is_refused_and_not_shown(server, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", server.database().replace(PASSWORD, "wrong-horse"))
+    shown = failure(Refusal)
+    assert "authentication failed" in shown
+    assert "wrong-horse" not in shown
+
+
+def test_server_that_is_down_is_a_failure_to_retry(server, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", server.database())
+    server.stop()
+    try:
+        shown = failure(Failure)
+    finally:
+        server.start()
+    assert PASSWORD not in shown
+
+
+@pytest.mark.parametrize(
+    "url", ["", "u:hush", "nosuch://u:hush@h/d", "postgresql://u:p@hush@h/d", "postgresql://u:hush"]
+)
+def test_unusable_url_is_refused_and_not_shown(monkeypatch, url):
+    monkeypatch.setenv("WAREHOUSE", url)
+    shown = failure(Refusal)
+    assert "WAREHOUSE" in shown.splitlines()[-1]
+    assert "hush" not in shown
+
+
+@pytest.mark.parametrize("setting", ["data", "source_env"])
+def test_url_in_the_settings_is_refused_and_not_shown(setting):
+    with pytest.raises(Refusal, match="URL") as raised:
+        parse_settings({setting: "postgresql://u:hush@h/d"})
+    assert "hush" not in str(raised.value)
