@@ -13,6 +13,8 @@ OUTPUT_COLUMNS = (
     *("span", "actual_so_far", "publication", "cutoff"),
 )
 KEY_SUFFIX = "_key"
+# What a total holds in the key columns that it sums over.
+ALL = "(all)"
 
 
 def key_renames(keys: pd.DataFrame) -> dict[str, str]:
@@ -30,7 +32,8 @@ def series_names(keys: pd.DataFrame, separator: str = " / ") -> pd.Series:
     if keys.columns.empty:
         return pd.Series("The series", index=keys.index, dtype=str)
     first, *others = (keys[name].astype(str) for name in keys)
-    return first.str.cat(others, sep=separator) if others else first
+    names = first.str.cat(others, sep=separator) if others else first
+    return names.mask((keys == ALL).all(axis=1), "Total")
 
 
 def find_rows(panel: Panel, keys: pd.DataFrame) -> Ints:

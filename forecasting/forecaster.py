@@ -16,6 +16,7 @@ from rollcast.forecasting.models.saving import load_state, save_state
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.drivers import noting_missing_drivers
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.planning.level_intervals import LevelIntervals
 from rollcast.forecasting.planning.reconcile import reconcile
 
 
@@ -25,7 +26,7 @@ class Forecaster:
 
     members: dict[str, Fitted]
     blend: Blend
-    intervals: Intervals
+    intervals: LevelIntervals
     horizon: int
     step_correlation: Floats
 
@@ -52,11 +53,13 @@ class Forecaster:
         return table
 
     def save(self, folder: Path) -> None:
-        parts = {"blend": vars(self.blend), "intervals": vars(self.intervals)}
+        levels = {name: vars(intervals) for name, intervals in self.intervals.levels.items()}
+        parts = {"blend": vars(self.blend), "intervals": levels}
         save_state(vars(self) | parts, folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Forecaster":
         state = load_state(folder)
-        state |= {"blend": Blend(**state["blend"]), "intervals": Intervals(**state["intervals"])}
+        levels = {name: Intervals(**fields) for name, fields in state["intervals"].items()}
+        state |= {"blend": Blend(**state["blend"]), "intervals": LevelIntervals(levels)}
         return cls(**state)

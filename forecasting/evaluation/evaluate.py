@@ -12,13 +12,14 @@ from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.blend import Blend
 from rollcast.forecasting.evaluation.fallback import FALLBACK, or_fallback
-from rollcast.forecasting.evaluation.intervals import BOUNDS, Intervals
+from rollcast.forecasting.evaluation.intervals import BOUNDS
 from rollcast.forecasting.evaluation.metrics import coverage, score, window_scales
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.planning.level_intervals import LevelIntervals
 from rollcast.forecasting.planning.reconcile import bottom_up, reconcile
 from rollcast.forecasting.planning.spans import step_correlation
 
@@ -91,15 +92,14 @@ class Evaluation:
         ways = {"mase": self.backtests[BLEND], "mase_bottom_up": summed}
         ways["mase_unreconciled"] = self.unreconciled
         levels = []
-        for level in hierarchy.levels.categories:
-            rows = np.asarray(hierarchy.levels == level)
+        for level, rows in hierarchy.rows_by_level().items():
             actuals, scales = self.actuals[:, rows], self.scales[:, rows]
             figures = {k: score(f[:, rows], actuals, scales)["mase"] for k, f in ways.items()}
             for share in (80, 95):
                 low, high = (self.bounds[f"{side}_{share}"][:, rows] for side in ("lo", "hi"))
                 figures[f"coverage_{share}"] = coverage(low, high, actuals)
             scores = {name: float(figure) for name, figure in figures.items()}
-            levels.append({"level": level, "series": int(rows.sum()), **scores})
+            levels.append({"level": level, "series": actuals.shape[1], **scores})
         return pd.DataFrame(levels)
 
     @property
@@ -141,12 +141,12 @@ def evaluate(
         point = Blend.learn(backtests, windows, past).combine([b[window] for b in backtests], past)
         unreconciled[window] = point = or_fallback(point, reference[window])
         blended[window] = point = reconcile(point, past)
-        for name, bound in Intervals.learn(blended, windows, past).bounds(point, past).items():
+        for name, bound in LevelIntervals.learn(blended, windows, past).bounds(point, past).items():
             bounds[name][window] = bound
     forecaster = Forecaster(
         members={candidate.name: candidate.fitted for candidate in candidates},
         blend=Blend.learn(backtests, windows, panel),
-        intervals=Intervals.learn(blended, windows, panel),
+        intervals=LevelIntervals.learn(blended, windows, panel),
         horizon=windows.horizon,
         step_correlation=step_correlation(
             windows.actuals(panel) - blended, bounds["hi_80"] - bounds["lo_80"]

@@ -12,6 +12,9 @@ ROUNDS = 8
 # How many series' worth of say the panel has in the size of one series' effect.
 POOLING = 4
 MAX_LOG_EFFECT = 3
+# Drivers that have nearly always moved together would get huge slopes that cancel, until the
+# year in which they part. Understating their correlation a little makes them share the effect.
+CORRELATION_KEPT = 0.97
 # A longer season is smooth enough for the moving average to take, and its means are too noisy.
 MAX_SEASON = 24
 _WINDOWS = {"hourly": 169, "daily": 29, "quarterly": 9}
@@ -25,6 +28,7 @@ def learn_effects(panel: Panel) -> State:
     size = max(CHUNK_VALUES // (panel.length * (len(panel.drivers) + 2)), 1)
     parts = map_threads(lambda rows: _moments(panel.take(rows)), chunks(len(panel), size))
     gram, moment, units, multiplies = map(np.concatenate, zip(*parts, strict=True))
+    gram *= np.where(np.eye(len(panel.drivers)), 1, CORRELATION_KEPT)
     # Series share their shocks, so a panel holds less evidence than the sum of its series.
     discount = np.sqrt(len(panel))
     common = _shrunk_solution(

@@ -18,6 +18,7 @@ BIAS_RUN = 6
 LARGE_BIAS = 0.05
 OUTLIER_SPREADS = 6
 NEW_OBSERVATIONS = 3
+_NORMAL_UPPER_QUARTILE = 1.15
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,13 +56,6 @@ def needing_attention(
     return pd.DataFrame(table), counts
 
 
-def revision(result: Result, last: Earlier) -> tuple[Floats, Floats]:
-    """The forecasts now and before, over the periods that both cover: each (series, periods)."""
-    passed = result.panel.length - last.start
-    shared = max(min(result.horizon, last.horizon - passed), 0)
-    return result.wide()[:, :shared], last.read("forecast")[:, passed : passed + shared]
-
-
 def _since_earlier(result: Result, earlier: Sequence[Earlier]) -> Iterator[Concern]:
     if not earlier:
         return
@@ -74,9 +68,9 @@ def _since_earlier(result: Result, earlier: Sequence[Earlier]) -> Iterator[Conce
 
 
 def _revisions(result: Result, last: Earlier) -> Concern:
-    now, before = revision(result, last)
-    periods = now.shape[1]
-    new, old = observed_mean(now, axis=1), observed_mean(before, axis=1)
+    before = last.still_ahead(last.read("forecast"), result.panel, result.horizon)
+    periods = before.shape[1]
+    new, old = observed_mean(result.wide()[:, :periods], axis=1), observed_mean(before, axis=1)
     # A slow seller's forecast swings by large shares that are small beside its noise.
     noise = observed_mean((result.wide("hi_80") - result.wide("lo_80"))[:, :periods], axis=1) / 4
     large = np.abs(new - old) > np.maximum(LARGE_REVISION * np.abs(old), noise)
@@ -93,9 +87,8 @@ def _revisions(result: Result, last: Earlier) -> Concern:
 
 def _surprises(result: Result, last: Earlier) -> Concern:
     actuals, low, high = last.actuals(result.panel), last.read("lo_95"), last.read("hi_95")
-    misses = np.where(
-        (actuals < low) | (actuals > high), np.abs(actuals - last.read("forecast")), 0
-    )
+    # By how far outside: one actual in twenty lies just outside by chance.
+    misses = np.fmax(np.maximum(low - actuals, actuals - high), 0)
     worst = misses.argmax(axis=1)
 
     def detail(row: int) -> str:
@@ -129,12 +122,13 @@ def _outliers(result: Result) -> Concern:
     values = panel.values[:, -max(5 * season, 30) :]
     departures = []
     for lag in (1, season):
-        change = pd.DataFrame(values.T).diff(lag)
-        change -= change.median()
+        change = np.full(values.shape, np.nan)
+        change[:, lag:] = values[:, lag:] - values[:, :-lag]
+        change -= _quantile(change, 0.5)
         # The upper quartile, since a slow seller's median change is zero.
-        spread = change.abs().quantile(0.75).where(change.count() >= 10) / 1.15
-        far = change.abs() > OUTLIER_SPREADS * spread.where(spread > 0)
-        departures.append(change.where(far, 0).to_numpy().T[:, -recent:])
+        spread = _quantile(np.abs(change), 0.75) / _NORMAL_UPPER_QUARTILE
+        far = (np.abs(change) > OUTLIER_SPREADS * spread) & (spread > 0)
+        departures.append(np.where(far, change, 0)[:, -recent:])
     agreed = np.where(departures[0] * departures[1] > 0, departures[1], 0)
     worst = np.abs(agreed).argmax(axis=1)
     size = agreed[np.arange(len(panel)), worst]
@@ -148,6 +142,13 @@ def _outliers(result: Result) -> Concern:
         )
 
     return Concern("Outlier", panel.live & (size != 0), size, detail)
+
+
+def _quantile(values: Floats, share: float) -> Floats:
+    """Of each row's known values, (series, 1); NaN for fewer than ten. nanquantile loops."""
+    counts = (~np.isnan(values)).sum(axis=1, keepdims=True)
+    found = np.take_along_axis(np.sort(values, axis=1), (share * counts).astype(int), axis=1)
+    return np.where(counts >= 10, found, np.nan)
 
 
 def _fallbacks(result: Result) -> Concern:

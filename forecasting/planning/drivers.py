@@ -67,15 +67,17 @@ def _calendar_drivers(
         raise Refusal("The periods have no dates. Leave out 'holidays' and 'trading_days'.")
     starts, stops = _days_covered(timeline, span)
     years = range(starts[0].item().year, stops[-1].item().year + 2)
-    named = _holidays(settings.holidays, years) if settings.holidays else {}
-    closed = np.unique(np.array([day for days in named.values() for day in days], "M8[D]"))
+    by_day = timeline.frequency in ("hourly", "daily")
+    days_off = _holidays(settings.holidays, years, observed=True)
+    closed = np.unique(np.array([day for days in days_off.values() for day in days], "M8[D]"))
+    # In a week or a month, a holiday and the day off in its stead would count as two.
+    named = days_off if by_day else _holidays(settings.holidays, years, observed=False)
 
     def count(days: np.ndarray, *offsets: int) -> Floats:
         moved = np.sort(np.add.outer(days, np.array(offsets, "m8[D]")), axis=None)
         return (np.searchsorted(moved, stops) - np.searchsorted(moved, starts)) / len(offsets)
 
     drivers = {}
-    by_day = timeline.frequency in ("hourly", "daily")
     for name, days in sorted(named.items(), key=lambda item: -len(item[1]))[:MAX_HOLIDAYS]:
         drivers[f"holiday: {name}"] = count(np.array(days, "M8[D]"), 0)
         if not by_day:
@@ -105,14 +107,20 @@ def _days_covered(timeline: Timeline, span: int) -> tuple[np.ndarray, np.ndarray
     return starts, starts + 7 * day
 
 
-def _holidays(place: str, years: range) -> dict[str, list[date]]:
-    """Each holiday's dates. A day off in its stead counts as the holiday."""
+def _holidays(place: str | None, years: range, *, observed: bool) -> dict[str, list[date]]:
+    """Each holiday's dates. With `observed`, a day off in its stead counts as the holiday."""
+    if not place:
+        return {}
     import holidays
 
     country, _, region = place.strip().partition("-")
     try:
         calendar = holidays.country_holidays(
-            country.upper(), subdiv=region.upper() or None, years=years, language="en_US"
+            country.upper(),
+            subdiv=region.upper() or None,
+            years=years,
+            observed=observed,
+            language="en_US",
         )
     except NotImplementedError:
         raise Refusal(

@@ -24,6 +24,7 @@ class Earlier:
     Attributes:
         start: The panel's column for its first forecast; negative if that is before the history.
         positions: For each of the panel's rows, its series there; -1 where it had none.
+        total: Its bottom level summed, (horizon,), with any series that have since gone.
     """
 
     folder: Path
@@ -31,6 +32,7 @@ class Earlier:
     start: int
     horizon: int
     positions: Ints
+    total: Floats
 
     def read(self, column: str) -> Floats:
         """One column of its table as (today's series, its horizon), NaN where it had no series."""
@@ -49,6 +51,11 @@ class Earlier:
         arrived = (columns >= 0) & (columns < panel.length)
         values = panel.values[:, np.clip(columns, 0, panel.length - 1)]
         return np.where(arrived & (self.positions >= 0)[:, None], values, np.nan)
+
+    def still_ahead(self, values: Floats, panel: Panel, horizon: int) -> Floats:
+        """Its steps, along the last axis, that fall in the `horizon` periods after the panel."""
+        passed = panel.length - self.start
+        return values[..., passed : passed + horizon]
 
     def _aligned(self, column: Any) -> Floats:
         values = np.asarray(column, dtype=float).reshape(-1, self.horizon)
@@ -75,5 +82,6 @@ def read_earlier(folders: Sequence[Path], panel: Panel) -> list[Earlier]:
         rows = find_rows(panel, table[:: about["horizon"]].to_pandas())
         positions = np.full(len(panel), -1)
         positions[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
-        earlier.append(Earlier(folder, about["cutoff"], start, about["horizon"], positions))
+        total = np.array(about["total"])
+        earlier.append(Earlier(folder, about["cutoff"], start, about["horizon"], positions, total))
     return earlier

@@ -8,12 +8,12 @@ import pandas as pd
 from scipy import sparse
 
 from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.columns import ALL
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.validation import suggestion
 
-ALL = "(all)"
 TOTAL = "total"
 
 
@@ -37,6 +37,10 @@ class Hierarchy:
     @property
     def bottom(self) -> slice:
         return slice(self.totals, None)
+
+    def rows_by_level(self) -> dict[str, slice]:
+        edges = np.searchsorted(self.levels.codes, np.arange(len(self.levels.categories) + 1))
+        return dict(zip(self.levels.categories, map(slice, edges[:-1], edges[1:]), strict=True))
 
     def add_up(self, bottom: Floats) -> Floats:
         """(bottom series, steps) -> (totals + bottom series, steps). NaN counts as zero."""
@@ -82,7 +86,7 @@ def with_totals(panel: Panel, levels: Sequence[str]) -> Panel:
     totals = np.where(observed, sums @ np.nan_to_num(history), np.nan)
     findings = []
     if count := int(np.isnan(panel.values).sum() - np.isnan(history).sum()):
-        message = f"In the history of totals, {count:,} missing values count as earlier ones did."
+        message = f"The history of totals takes {count:,} missing values from the season before."
         findings.append(Finding("gaps_in_totals", count, message))
     return PanelWithTotals(
         np.vstack([totals, panel.values]),

@@ -10,7 +10,7 @@ from rollcast.forecasting.columns import NUMBERS, find_rows, period_names, serie
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.planning.hierarchy import ALL, Hierarchy, hierarchy_of
+from rollcast.forecasting.planning.hierarchy import Hierarchy, hierarchy_of
 from rollcast.forecasting.planning.reading import SideTable
 
 
@@ -18,11 +18,12 @@ def read_overrides(path: str | PathLike[str], panel: Panel) -> pd.DataFrame:
     """Columns: the keys, period, override and override_reason. Saved, it can be read again."""
     file = SideTable(path, panel)
     keys = file.keys()
-    if hierarchy_of(panel).totals:
-        keys = keys.mask((keys == "") & ~(panel.keys == "").any(), ALL)
     dated = [] if file.find("period") else ["date", "month", "week", "quarter", "ds"]
     columns = file.periods(file.require(*dated, "period"))
-    values = file.numbers(file.require("override", "value"))
+    given = file.require("override", "value")
+    relative = np.asarray(given.texts().str.contains(r"%|^\+"))
+    file.refuse_any(relative, "is a percentage or a change. Give the new forecast itself.")
+    values = file.numbers(given)
     reasons = file.require("override_reason", "reason").texts()
     rows = file.rows(keys, needed=columns >= panel.length)
     file.refuse_any(np.isnan(values), "has no value. Give one, or remove the row.")

@@ -40,7 +40,7 @@ def reconcile(forecasts: Floats, panel: Panel) -> Floats:
     unfloored = adjusted = base
     for _ in range(MAX_ROUNDS):
         mismatch = unit @ (excess @ adjusted)
-        if np.abs(mismatch).max() < TOLERANCE:
+        if np.abs(unit @ mismatch).max() < TOLERANCE:
             break
         unfloored = unfloored - variance[:, None] * (excess.T @ (unit @ factors.solve(mismatch)))
         adjusted = np.maximum(unfloored, floor)
@@ -54,9 +54,14 @@ def bottom_up(forecasts: Floats, panel: Panel) -> Floats:
 
 
 def _variances(panel: Panel) -> Floats:
-    """How far each forecast may move: the square of the series' usual change over a season."""
+    """How far each forecast may move: a series' usual change over a season, summed for a total.
+
+    A total's own variance would give it too little say, because the errors of its series are
+    correlated and their sum is less certain than their variances suggest.
+    """
+    hierarchy = hierarchy_of(panel)
     scale = seasonal_scale(panel.values, season=panel.season)
     # A series that has never changed is trusted, unless it is too new to have had the chance.
     size = np.abs(observed_mean(panel.values, axis=1))
     scale = np.where(np.isnan(scale), size * np.where(panel.counts < 3, 0.5, 1e-4), scale)
-    return np.where(panel.live, scale, 0) ** 2
+    return hierarchy.add_up(np.where(panel.live, scale, 0)[hierarchy.bottom, None])[:, 0]

@@ -1,4 +1,4 @@
-"""Quarter and fiscal-year totals: the actuals so far plus the forecast, with their own intervals."""
+"""Quarter and fiscal-year totals: actuals so far plus forecast, with their own intervals."""
 
 import numpy as np
 import pandas as pd
@@ -63,7 +63,7 @@ def span_totals(
     rows = live.repeat(len(spans))
     result = panel.keys.iloc[rows].reset_index(drop=True)
     result["span"] = pd.Series(list(spans), dtype=str).array.take(
-        np.tile(range(len(spans)), len(live))
+        np.tile(np.arange(len(spans)), len(live))
     )
     result = result.assign(**{name: values.ravel() for name, values in totals.items()})
     return result.assign(level=hierarchy.levels[rows].astype(str)) if hierarchy.totals else result

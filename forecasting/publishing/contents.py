@@ -33,8 +33,8 @@ from rollcast.forecasting.result import Result
 if TYPE_CHECKING:
     from rollcast.forecasting.decomposition import Decomposition
 
-# Excel is slow to write and to open, so the workbook of a large panel holds its largest series.
-WORKBOOK_CELLS = 600_000
+# Excel is slow to write and to open, so each sheet of a large panel holds its largest series.
+SHEET_CELLS = 400_000
 _BACKTEST_TABLES = ("leaderboard", "by_step", "by_level", "promise")
 
 
@@ -74,9 +74,9 @@ def write_contents(
     record = score_earlier(publications, panel)
     attention, counts = needing_attention(result, publications)
     backtest = _backtest_tables(result.evaluation, trained_in)
-    total = float(np.nansum(result.wide()[hierarchy_of(panel).bottom]))
+    total = np.nansum(result.wide()[hierarchy_of(panel).bottom], axis=0)
     findings = record.findings + result.findings
-    contents = Contents(name, total, record, attention, counts, backtest, findings)
+    contents = Contents(name, float(total.sum()), record, attention, counts, backtest, findings)
 
     write_table(result.table, folder / FORECAST_PARQUET)
     write_table(result.table, folder / FORECAST_CSV)
@@ -89,6 +89,7 @@ def write_contents(
         "cutoff": period_names(panel.periods[-1:], panel.timeline.frequency)[0],
         "first_period": first if isinstance(first, int) else first.isoformat(),
         "horizon": result.horizon,
+        "total": total.tolist(),
     }
     reference = FALLBACK.predict(panel, result.horizon)[panel.live]
     details = backtest | {
@@ -98,7 +99,7 @@ def write_contents(
         "track_record": record.sums,
     }
     write_details(folder, about, details)
-    write_workbook(folder, folder / WORKBOOK, max_cells=WORKBOOK_CELLS)
+    write_workbook(folder, folder / WORKBOOK, max_cells=SHEET_CELLS)
     write_report(folder / REPORT, result, contents, publications, decomposition)
     return contents
 

@@ -1,15 +1,15 @@
 """A publication as a workbook, with periods across the columns."""
 
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.planning.track_record import TrackRecord
 from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
 from rollcast.forecasting.publishing.layout import (
-    FORECAST_CSV,
     FORECAST_PARQUET,
     read_about,
     read_detail,
@@ -21,57 +21,57 @@ _DATE_FORMATS = {"hourly": "yyyy-mm-dd hh:mm", "monthly": "mmm yyyy", "yearly": 
 
 
 def write_workbook(folder: Path, path: Path, *, max_cells: int | None = None) -> None:
-    """From the files in `folder`. Past about `max_cells`, only the largest series are kept."""
+    """From the files in `folder`. A sheet of more than `max_cells` keeps the largest series."""
     about, table = read_about(folder), pd.read_parquet(folder / FORECAST_PARQUET)
     keys, horizon = about["keys"], about["horizon"]
-    spans = read_detail(folder, "quarters_and_years")
-    count = len(table) // horizon
-    sheets = {}
-    kept = np.arange(count)
-    cells_each = (1 + len(_BOUNDS)) * (horizon + len(keys) + 1) + spans.size // count
-    if max_cells and count * cells_each > max_cells:
-        size = np.abs(table["forecast"].to_numpy()).reshape(count, horizon).sum(axis=1)
-        kept = np.sort(np.argsort(-size, kind="stable")[: max(max_cells // cells_each, 1)])
-        note = (
-            f"This workbook holds the {len(kept):,} largest of {count:,} series, so do not add up "
-            f"its rows. {FORECAST_CSV} holds them all, as does a workbook written with --out."
-        )
-        sheets["Read me"] = pd.DataFrame(
-            {"Part of the forecast": note.replace(". ", ".\n").splitlines()}
-        )
-
-    labels = [*keys, *(["level"] if "level" in table else [])]
-    series = table.iloc[kept * horizon].reset_index(drop=True)
-    periods = table["period"].iloc[:horizon].tolist()
-
-    def across(*columns: str) -> pd.DataFrame:
-        values = [table[name].to_numpy().reshape(count, horizon)[kept] for name in columns]
-        return pd.DataFrame(np.stack(values, axis=1).reshape(-1, horizon), columns=periods)
-
-    bounds = series[labels].loc[series.index.repeat(len(_BOUNDS))].reset_index(drop=True)
-    names = pd.Series([HEADINGS[name] for name in _BOUNDS] * len(kept), name="Bound")
-    record = TrackRecord(read_detail(folder, "track_record"))
-    keyed = {
-        "Forecast": pd.concat([series[labels], across("forecast"), series["model"]], axis=1),
-        "Intervals": pd.concat([bounds, names, across(*_BOUNDS)], axis=1),
-        "Quarters and years": spans.iloc[_rows_of(kept, len(spans) // count)],
-    }
+    size = np.abs(table["forecast"].to_numpy()).reshape(-1, horizon).sum(axis=1)
+    largest = np.argsort(-size, kind="stable")
+    notes, sheets = [], {}
+    for name, sheet in _series_sheets(table, read_detail(folder, "quarters_and_years"), about):
+        if max_cells and sheet.size > max_cells:
+            each = len(sheet) // len(size)
+            kept = np.sort(largest[: max(len(size) * max_cells // sheet.size, 1)])
+            sheet = sheet.iloc[(kept[:, None] * each + np.arange(each)).ravel()]
+            notes.append(f"{name} holds only the {len(kept):,} largest of {len(size):,} series.")
+        sheets[name] = _headed(sheet, keys)
     if "override_reason" in table:
-        shown = [*labels, "period", "forecast", "model_forecast", "override_reason"]
-        keyed["Overrides"] = table.loc[table["override_reason"].notna(), shown].head(max_cells)
-    sheets |= {name: _headed(sheet, keys) for name, sheet in keyed.items() if len(sheet)}
+        shown = table.drop(columns=[*_BOUNDS, "model"]).dropna(subset="override_reason")
+        if max_cells and shown.size > max_cells:
+            shown = shown.head(max_cells // shown.shape[1])
+            notes.append(f"Overrides holds only its first {len(shown):,} rows.")
+        sheets["Overrides"] = _headed(shown, keys)
     sheets["Attention"] = _headed(read_detail(folder, "attention"))
     others = {
         "Accuracy": read_detail(folder, "leaderboard").drop(columns="seconds", errors="ignore"),
         "Accuracy by level": read_detail(folder, "by_level"),
-        "Track record": record.by_step,
+        "Track record": TrackRecord(read_detail(folder, "track_record")).by_step,
     }
     sheets |= {name: _headed(sheet) for name, sheet in others.items() if len(sheet)}
+    if notes:
+        notes.append("The CSV files hold every series, as does a workbook written with --out.")
+        sheets = {"Read me": pd.DataFrame({"What is left out": notes})} | sheets
     write_sheets(sheets, path, date_format=_DATE_FORMATS.get(about["frequency"], "yyyy-mm-dd"))
 
 
-def _rows_of(series: Ints, each: int) -> Ints:
-    return (series[:, None] * each + np.arange(each)).ravel()
+def _series_sheets(
+    table: pd.DataFrame, spans: pd.DataFrame, about: dict[str, Any]
+) -> Iterator[tuple[str, pd.DataFrame]]:
+    """The sheets in which every series has as many rows."""
+    horizon = about["horizon"]
+    series = table.iloc[::horizon].reset_index(drop=True)
+    labels = series[[*about["keys"], *table.columns.intersection(["level"])]]
+    periods = table["period"].iloc[:horizon].tolist()
+
+    def across(*columns: str) -> pd.DataFrame:
+        values = [table[name].to_numpy().reshape(-1, horizon) for name in columns]
+        return pd.DataFrame(np.stack(values, axis=1).reshape(-1, horizon), columns=periods)
+
+    yield "Forecast", pd.concat([labels, across("forecast"), series["model"]], axis=1)
+    repeated = labels.loc[labels.index.repeat(len(_BOUNDS))].reset_index(drop=True)
+    names = pd.Series([HEADINGS[name] for name in _BOUNDS] * len(series), name="Bound")
+    yield "Intervals", pd.concat([repeated, names, across(*_BOUNDS)], axis=1)
+    if len(spans):
+        yield "Quarters and years", spans
 
 
 def _headed(table: pd.DataFrame, keys: list[str] | None = None) -> pd.DataFrame:

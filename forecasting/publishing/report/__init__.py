@@ -40,9 +40,9 @@ def write_report(
         files("plotly").joinpath("package_data", "plotly.min.js").read_text(encoding="utf-8"),
         files(__name__).joinpath("report.js").read_text(encoding="utf-8"),
     ]
-    attention = contents.attention.head(ATTENTION_SHOWN)
+    first = contents.attention["row"].unique()[:ATTENTION_SHOWN]
+    attention = contents.attention[contents.attention["row"].isin(first)]
     room = MAX_BYTES - _ROOM_FOR_TEXT - sum(map(len, scripts))
-    first = attention["row"].to_numpy()
     series = pack_series(result, earlier, decomposition, first=first, max_bytes=room)
     top = headline(result, earlier)
     environment = Environment(
@@ -58,7 +58,7 @@ def write_report(
         contents=contents,
         record=contents.track_record,
         top=top,
-        attention=attention,
+        attention=[concerns for _, concerns in attention.groupby("row", sort=False)],
         overrides=_overrides(result),
         seasons=decomposition.describe() if decomposition else None,
         series=series,
@@ -106,7 +106,7 @@ def _percent(share: float, signed: bool = False) -> str:
 def _cell(value: Any, column: str) -> str:
     if isinstance(value, str):
         return value
-    if not np.isfinite(value):
+    if not np.isfinite(value) or (column == "actual_so_far" and not value):
         return ""
     if column in PERCENTAGES:
         return _percent(value, signed=column in ("bias", "gain_over_seasonal_naive"))

@@ -9,7 +9,6 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, ratio
 from rollcast.forecasting.columns import NUMBERS, period_names
-from rollcast.forecasting.planning.attention import revision
 from rollcast.forecasting.planning.earlier import Earlier
 from rollcast.forecasting.planning.hierarchy import TOTAL, bridged_history, hierarchy_of
 from rollcast.forecasting.result import Result
@@ -31,7 +30,7 @@ class Headline:
     """Changes are fractions, NaN where there is nothing to compare with.
 
     Attributes:
-        growth: Against the same periods in the latest seasons that are all actual.
+        growth: Against `compared`, the latest actual periods at the same point of the season.
         revision: Against the last publication, over the `shared` periods that both cover.
     """
 
@@ -41,10 +40,12 @@ class Headline:
     last: str
     series: int
     growth: float
+    compared: str
     revision: float
     shared: int
     previous: str | None
     has_intervals: bool
+    has_gaps: bool
     spans: pd.DataFrame
     chart: dict[str, Any]
 
@@ -53,7 +54,8 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
     panel, horizon = result.panel, result.horizon
     hierarchy = hierarchy_of(panel)
     bottom = hierarchy.bottom
-    history = _summed(bridged_history(panel.take(bottom)))
+    bridged = bridged_history(panel.take(bottom))
+    history = _summed(bridged)
     forecast = _summed(result.wide()[bottom])
     shown = min(panel.length, max(4 * horizon, 3 * panel.season))
     chart = {
@@ -72,14 +74,14 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
     else:
         spans = spans.iloc[each * int(panel.live[: hierarchy.totals].sum()) :]
         spans = spans.groupby("span", sort=False)[["actual_so_far", "forecast"]].sum().reset_index()
-    now = before = np.empty((0, 0))
-    if earlier:
-        now, before = (part[bottom] for part in revision(result, earlier[-1]))
-        chart["before"] = _numbers(_summed(before))
+    before = earlier[-1].still_ahead(earlier[-1].total, panel, horizon) if earlier else np.empty(0)
+    chart["before"] = before.tolist()
     back = -(-horizon // panel.season) * panel.season
     comparable = history[-back:][:horizon].sum() if back <= panel.length else np.nan
-    cutoff, first, last = period_names(
-        panel.timeline.labels(panel.length + np.array([-1, 0, horizon - 1])),
+    cutoff, first, last, *compared = period_names(
+        panel.timeline.labels(
+            panel.length + np.array([-1, 0, horizon - 1, -back, horizon - 1 - back])
+        ),
         panel.timeline.frequency,
     )
     return Headline(
@@ -89,10 +91,12 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
         last=last,
         series=int(panel.live[bottom].sum()),
         growth=float(ratio(forecast.sum() - comparable, abs(comparable))),
-        revision=float(ratio(np.nansum(now) - np.nansum(before), abs(np.nansum(before)))),
-        shared=now.shape[1],
+        revision=float(ratio((forecast[: len(before)] - before).sum(), abs(before.sum()))),
+        compared=" to ".join(dict.fromkeys(compared)),
+        shared=len(before),
         previous=earlier[-1].cutoff if earlier else None,
         has_intervals=has_intervals,
+        has_gaps=bool((np.isnan(panel.values[bottom]) & ~np.isnan(bridged))[:, -shown:].any()),
         spans=spans.head(_SPANS_SHOWN),
         chart=chart,
     )

@@ -71,8 +71,8 @@ function forecastTraces(history, x, ahead) {
 function drawSummary() {
   const total = summary.total;
   const traces = forecastTraces({ x: total.past, y: total.history }, total.future, total);
-  if (total.before?.length) {
-    traces.push(line("Last publication", { x: total.future, y: total.before }, AMBER, { dash: "dot" }));
+  if (total.before.length) {
+    traces.push(line("Last publication", { x: total.future, y: total.before }, AMBER, { dash: "4px,2px" }));
   }
   draw("total-chart", traces);
   if (!summary.steps.length) return;
@@ -160,6 +160,12 @@ function drawParts(data, index, history) {
   draw("parts-chart", traces, data.seasons[index] ? panes : {});
 }
 
+function since(from, trace) {
+  const skipped = trace.x.filter((period) => period < from).length;
+  const [x, y, text, size] = [trace.x, trace.y, trace.text, trace.marker?.size].map((all) => all?.slice(skipped));
+  return { ...trace, x, y, text, marker: { ...trace.marker, size } };
+}
+
 function showSeries(data, index) {
   const [history = { x: [], y: [] }] = linesOf(data, index, "history");
   const kinds = ["forecast", "model_forecast", "lo_80", "hi_80", "lo_95", "hi_95"];
@@ -173,7 +179,7 @@ function showSeries(data, index) {
   const earlier = linesOf(data, index, "earlier");
   earlier.forEach((past, rank) => {
     const extra = { legendgroup: "earlier", showlegend: !rank, hovertemplate: `%{text}, from actuals up to ${past.label}` };
-    traces.push(line("Published earlier", past, AMBER, { width: 1.5, dash: "dot" }, extra));
+    traces.push(line("Published earlier", past, AMBER, { width: 1.5, dash: "4px,2px" }, extra));
   });
   linesOf(data, index, "backtest").forEach((past, rank) => {
     const extra = { legendgroup: "backtest", showlegend: !rank, visible: earlier.length ? "legendonly" : true };
@@ -181,7 +187,10 @@ function showSeries(data, index) {
   });
   byId("series-name").textContent = data.names[index];
   byId("series-about").textContent = describe(data, index);
-  draw("series-chart", traces);
+  const recent = data.cutoff - summary.total.past.length;
+  byId("whole").hidden = recent <= 0;
+  const from = recent > 0 && !byId("whole").firstChild.checked ? data.axis[recent] : data.axis[0];
+  draw("series-chart", traces.map((trace) => since(from, trace)));
   fillTable(data, ahead);
   drawParts(data, index, history);
 }
@@ -215,6 +224,7 @@ async function explore() {
 
   byId("search").addEventListener("input", search);
   byId("parts").addEventListener("toggle", () => choose(chosen));
+  byId("whole").addEventListener("change", () => choose(chosen));
   for (const link of document.querySelectorAll("a[data-row]")) {
     link.addEventListener("click", () => choose(data.rows.indexOf(Number(link.dataset.row))));
   }

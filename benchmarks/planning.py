@@ -1,0 +1,121 @@
+"""Whether totals, drivers and year intervals do what they should.
+
+python -m benchmarks.planning [totals] [promotion] [holidays] [years] [--models ets,theta]
+"""
+
+import argparse
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from benchmarks.panels import data_file
+from rollcast.forecasting import forecast
+from rollcast.forecasting.evaluation.metrics import score
+
+Rows = Iterator[dict[str, Any]]
+TOURISM_LEVELS = "total,State,Purpose,State+Region,State+Purpose"
+
+
+def totals(**options: Any) -> Rows:
+    """Backtest MASE by level on Australian tourism."""
+    result = forecast(data_file("panels/aus_tourism.csv.gz"), levels=TOURISM_LEVELS, **options)
+    assert result.evaluation
+    by_level = result.evaluation.by_level
+    yield from by_level.to_dict("records")
+    yield {**by_level.drop(columns="level").mean(), "level": "mean", "series": len(result.panel)}
+
+
+def promoted_sales(series: int, lift: float, *, multiplies: bool, seed: int = 0) -> pd.DataFrame:
+    """Six years of months with promotions at random, then a year of planned ones."""
+    rng = np.random.default_rng(seed)
+    time = np.arange(84)
+    level = rng.uniform(100, 300, (series, 1))
+    base = level * (1 + 0.002 * time + 0.2 * np.sin(2 * np.pi * time / 12 + level))
+    base += level * rng.normal(0, 0.03, base.shape)
+    promotion = (rng.random(base.shape) < 0.2) | (time == 75)
+    effect = promotion * lift * (base if multiplies else level)
+    columns = {
+        "item": np.repeat([f"item {number:03}" for number in range(series)], len(time)),
+        "month": np.tile(pd.date_range("2018-01-01", periods=len(time), freq="MS"), series),
+        "sales": np.where(time < 72, base + effect, np.nan).ravel(),
+        "promotion": promotion.ravel().astype(int),
+        "effect": effect.ravel(),
+    }
+    return pd.DataFrame(columns)
+
+
+def recovered_share(sales: pd.DataFrame, **options: Any) -> float:
+    """The forecast with the planned promotions less the one without, over the true effect."""
+    planned = sales["sales"].isna()
+    table = sales.drop(columns="effect")
+    cancelled = table.assign(promotion=table["promotion"].mask(planned, 0))
+    promoted, plain = (
+        forecast(t, keys="item", value="sales", drivers="promotion", **options).table["forecast"]
+        for t in (table, cancelled)
+    )
+    return float((promoted - plain).sum() / sales.loc[planned, "effect"].sum())
+
+
+def promotion(**options: Any) -> Rows:
+    for series in (1, 50):
+        for multiplies in (False, True):
+            share = recovered_share(promoted_sales(series, 0.3, multiplies=multiplies), **options)
+            kind = "multiplies" if multiplies else "adds"
+            yield {"series": series, "effect": kind, "recovered / true": share}
+
+
+def holidays(**options: Any) -> Rows:
+    """Four 13-week forecasts over the last 52 weeks of 45 Walmart stores."""
+    path = data_file("files/walmart_weekly_covariates.csv")
+    marked = pd.read_csv(path).query("Store == 1")["Holiday_Flag"].to_numpy()[-52:] == 1
+    for country in (None, "US"):
+        result = forecast(
+            path, value="Weekly_Sales", horizon=13, windows=4, holidays=country, **options
+        )
+        evaluation = result.evaluation
+        assert evaluation and evaluation.windows.cutoffs[0] == result.panel.length - 52
+        row: dict[str, Any] = {"holidays": country or "none"}
+        for name, weeks in {"holiday": marked, "other": ~marked, "all": marked | ~marked}.items():
+            actuals = np.where(weeks.reshape(4, 1, 13), evaluation.actuals, np.nan)
+            scores = score(evaluation.backtests["blend"], actuals, evaluation.scales)
+            row[f"WAPE, {name} weeks"] = float(scores["wape"])
+        yield row
+
+
+def years(**options: Any) -> Rows:
+    """How often Australian retail's quarters and years fell inside their intervals."""
+    sales = pd.read_csv(data_file("panels/aus_retail.csv.gz"), parse_dates=["Month"])
+    keys, checked = ["State", "Industry"], []
+    year = sales["Month"].dt.year.astype(str)
+    quarter = year + " Q" + sales["Month"].dt.quarter.astype(str)
+    spans = pd.concat([sales.assign(span=year), sales.assign(span=quarter)])
+    actuals = spans.groupby([*keys, "span"])["Turnover"].sum().reset_index()
+    for last in (2015, 2016, 2017):
+        result = forecast(sales[sales["Month"].dt.year <= last], horizon=12, **options)
+        checked.append(result.quarters_and_years.merge(actuals))
+    table = pd.concat(checked)
+    for is_quarter, part in table.groupby(table["span"].str.contains("Q")):
+        inside = {
+            f"inside {level}%": part["Turnover"].between(part[f"lo_{level}"], part[f"hi_{level}"])
+            for level in (80, 95)
+        }
+        shares = {name: hits.mean() for name, hits in inside.items()}
+        yield {"span": "quarter" if is_quarter else "year", "totals": len(part), **shares}
+
+
+def main() -> None:
+    checks = {check.__name__: check for check in (totals, promotion, holidays, years)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checks", nargs="*", default=list(checks))
+    parser.add_argument("--models")
+    arguments = parser.parse_args()
+    for name in arguments.checks:
+        table = pd.DataFrame(checks[name](models=arguments.models)).round(3)
+        lines = [table.columns, ["---"] * table.shape[1], *table.astype(str).to_numpy()]
+        print(f"\n{name}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

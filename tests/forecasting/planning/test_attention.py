@@ -1,0 +1,28 @@
+import numpy as np
+
+from tests.panels import long_table, panel_of, seasonal_values
+from tests.publications import publish, replay
+
+
+def test_each_kind_of_trouble_is_listed_with_the_largest_first(tmp_path):
+    values = seasonal_values(8)
+    values[0, -1] += 1000
+    values[1, -7:] += 15 * np.arange(1, 8)
+    values[2, :-1] = values[3, -12:] = np.nan
+    panel = panel_of(values)
+    options = {"models": ["seasonal_naive", "ets"]}
+    _, contents = replay(tmp_path, long_table(panel), panel.periods[-7:], **options)
+    reasons = contents.attention.groupby("series")["reason"].agg(set)
+    assert reasons["s000"] >= {"Outlier", "Outside interval", "Large revision"}
+    assert "Lasting bias" in reasons["s001"]
+    assert reasons["s002"] == {"New series", "Fallback"}
+    assert reasons["s003"] == {"Ended series"}
+    assert contents.attention["series"].iloc[0] == "s000"
+    outlier = contents.attention.query("reason == 'Outlier'")["detail"].iloc[0]
+    assert outlier.startswith(f"Dec 2015 was {values[0, -1]:,.0f}")
+
+
+def test_steady_series_and_their_yearly_peak_need_no_attention(tmp_path):
+    values = seasonal_values(50)
+    values[:, 11::12] += 500
+    assert publish(tmp_path / "now", long_table(panel_of(values)))[1].attention.empty
