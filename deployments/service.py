@@ -17,7 +17,6 @@ from rollcast.forecasting.settings import Settings
 from rollcast.forecasting.settings.file import WORKSPACE_VARIABLE
 
 MLFLOW_UI_VARIABLE = "ROLLCAST_MLFLOW_UI"
-MLFLOW_CLASSIC_VIEW = "/#/experiments?workflowType=machine_learning"
 _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
@@ -74,7 +73,9 @@ def _serve(
             server.wait_until_ready()
         require_prefect()
         announce(workspace, addresses)
-        run_deployments(deployments, servers, on_ready=lambda: _greet(projects, addresses))
+        run_deployments(
+            deployments, servers, on_ready=lambda: _greet([*projects.values()], addresses)
+        )
 
 
 def _read_projects(files: list[Path]) -> dict[Path, Settings]:
@@ -94,16 +95,26 @@ def _read_projects(files: list[Path]) -> dict[Path, Settings]:
     return projects
 
 
-def _greet(projects: dict[Path, Settings], addresses: dict[str, str]) -> None:
-    ours = addresses.get(MLFLOW_UI_VARIABLE)
-    terminal.say_labelled(
-        {
-            "Prefect": addresses.get("PREFECT_UI_URL", "the server at PREFECT_API_URL"),
-            "MLflow": ours + MLFLOW_CLASSIC_VIEW if ours else "the server at MLFLOW_TRACKING_URI",
-        }
-    )
-    for settings in projects.values():
-        terminal.say(
-            f"{project_name(settings)} retrains at '{settings.cron}', {settings.timezone}."
-        )
+def _greet(projects: list[Settings], addresses: dict[str, str]) -> None:
+    links = {"Prefect": addresses.get("PREFECT_UI_URL", "the server at PREFECT_API_URL")}
+    for settings in projects:
+        name = project_name(settings)
+        terminal.say(f"{name} retrains at '{settings.cron}', {settings.timezone}.")
+        if ui := addresses.get(MLFLOW_UI_VARIABLE):
+            label = "MLflow" if len(projects) == 1 else f"MLflow, {name}"
+            links[label] = ui + _runs_page(Path(settings.workspace), name)
+        else:
+            links["MLflow"] = "the server at MLFLOW_TRACKING_URI"
+    terminal.say_labelled(links)
     terminal.say("Ready. Stop with Ctrl-C.")
+
+
+def _runs_page(workspace: Path, name: str) -> str:
+    """MLflow's front page leads to its views for language models, which show no runs."""
+    from rollcast.tasks.tracking_store import experiment_id, open_store
+
+    client = open_store(workspace)
+    experiment = client.get_experiment(experiment_id(client, workspace, name))
+    page = f"/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+    has_view = "mlflow.sharedViewState.months" in experiment.tags
+    return f"{page}&viewStateShareKey=months" if has_view else page

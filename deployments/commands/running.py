@@ -12,6 +12,14 @@ if TYPE_CHECKING:
     from rollcast.forecasting.job import Job
     from rollcast.forecasting.outcome import Outcome
 
+# So that the leaderboard fits a terminal.
+_LEFT_TO_THE_REPORT = ["mae", "smape", "seconds"]
+_SHORT_NAMES = {
+    "rmse_vs_seasonal_naive": "vs_snaive",
+    "coverage_80": "in_80",
+    "coverage_95": "in_95",
+}
+
 
 def run(data: Target = None, /, *, force: bool = False, flags: SettingFlags = None) -> None:
     """Retrain, evaluate, register and publish.
@@ -69,9 +77,9 @@ def _say_outcome(outcome: "Outcome") -> None:
     board = outcome.leaderboard
     if not board.empty:
         terminal.say()
-        all_well = "status" in board and (board["status"] == "ok").all()
-        shown = board.drop(columns=["status"] if all_well else [])
-        terminal.say_table(shown.rename(columns={"rmse_vs_seasonal_naive": "vs_snaive"}))
+        all_well = "status" in board and all(board["status"] == "ok")
+        shown = board.drop(columns=_LEFT_TO_THE_REPORT + ["status"] * all_well, errors="ignore")
+        terminal.say_table(shown.rename(columns=_SHORT_NAMES))
     if outcome.findings:
         terminal.say()
         terminal.say_findings(outcome.findings)

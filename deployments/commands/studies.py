@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from cyclopts import App, Parameter
 
@@ -41,6 +41,59 @@ def esn(
     options = _stated(splits=split, steps=_numbers(steps, "--steps"), value=value)
     plan_study(file, **options)
     _run("esn", workspace, file.resolve(), seed=seed, **options)
+
+
+@study.command
+def baselines(
+    *files: Path,
+    seeds: int | None = None,
+    value: str | None = None,
+    seed: int = 0,
+    workspace: Workspace = None,
+) -> None:
+    """Score plain LSTM, GRU and RNN networks, beside seasonal naive and the default.
+
+    Args:
+        files: Tables with one series each.
+        seeds: How many times to train each network. By default, 5.
+        value: The column to forecast.
+        seed: The same seed gives the same numbers.
+    """
+    from rollcast.forecasting.studies.baselines import plan_study
+
+    options = _stated(seeds=seeds, value=value, seed=seed)
+    plan_study(files, **options)
+    _run("baselines", workspace, [file.resolve() for file in files], **options)
+
+
+@study.command
+def ensemble(
+    *files: Path,
+    points: str | None = None,
+    members: int | None = None,
+    cell: Literal["lstm", "gru", "rnn"] = "lstm",
+    value: str | None = None,
+    seed: int = 0,
+    workspace: Workspace = None,
+) -> None:
+    """Test whether interpolation and complexity filters help a random ensemble.
+
+    An interrupted study resumes where it stopped.
+
+    Args:
+        files: Tables with one series each.
+        points: Points to insert between observations, or all for 1,3,...,17. By default, 1,3,7.
+        members: Networks in each ensemble. By default, 500.
+        cell: The kind of network.
+        value: The column to forecast.
+        seed: The same seed gives the same numbers.
+    """
+    from rollcast.forecasting.studies.ensemble import plan_study
+
+    counts = list(range(1, 18, 2)) if points == "all" else _numbers(points, "--points")
+    options = _stated(points=counts, members=members, cell=cell, value=value, seed=seed)
+    plan_study(files, **options)
+    _run("ensemble", workspace, [file.resolve() for file in files], **options)
 
 
 def _run(name: str, workspace: Path | None, *arguments: Any, **options: Any) -> None:

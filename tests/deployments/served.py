@@ -19,6 +19,7 @@ class Served:
     process: subprocess.Popen
     prefect: str
     mlflow: str
+    mlflow_page: str
     http: httpx.Client
 
     def family(self):
@@ -71,7 +72,7 @@ def served(folder, *arguments, **variables):
         prefect, mlflow = re.findall(r"http://[\d.]+:\d+", greeting)
         auth = login and tuple(login.split(":"))
         with httpx.Client(timeout=DEADLINE, auth=auth, trust_env=False) as http:
-            yield Served(process, prefect, mlflow, http)
+            yield Served(process, prefect, mlflow, re.search(r"MLflow +(\S+)", greeting)[1], http)
     finally:
         if process.returncode is None:
             process.terminate()

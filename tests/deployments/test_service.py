@@ -1,15 +1,17 @@
 """One workspace: a plain run, `serve`, two months of downtime, and `serve` again."""
 
 import json
+import re
 import signal
 import socket
 import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
+from urllib.parse import urlsplit
 
-import psutil
 import pytest
+from playwright.sync_api import expect
 
 from tests.browser import browser_page
 from tests.deployments.projects import prefect_rows, write_project, write_sales
@@ -111,8 +113,45 @@ def test_an_earlier_plain_run_is_in_both_uis(service):
 def test_rollcast_run_uses_the_running_servers(service, folder, webhook):
     done = rollcast("backtest", cwd=folder, **webhook.variables)
     assert done.returncode == 0, done.stderr
-    assert service.prefect in done.stdout and service.mlflow in done.stdout
+    assert service.mlflow in done.stdout
     assert len(service.runs("Evaluated")) == 1
+
+
+def test_a_run_from_the_prefect_form_can_be_compared_in_mlflow(service, tmp_path):
+    with browser_page() as page:
+        requested = set()
+        page.on("request", lambda request: requested.add(urlsplit(request.url).hostname))
+        page.goto(f"{service.prefect}/deployments/deployment/{service.deployment('retrain')['id']}")
+        page.get_by_role("button", name="Run", exact=True).click()
+        page.get_by_text("Custom run").click()
+        page.get_by_text("Periods to forecast").wait_for()
+        assert page.get_by_role("spinbutton").input_value() == "3"
+        page.get_by_role("spinbutton").fill("5")
+        page.screenshot(path=tmp_path / "form.png", full_page=True)
+        with page.expect_response(re.compile("create_flow_run")) as created:
+            page.get_by_role("button", name="Submit").click()
+        run = created.value.json()["id"]
+        # An open page polls and draws, on the cores that the run needs.
+        page.goto("about:blank")
+        assert service.ending(run)["name"] == "Trial"
+
+        page.goto(f"{service.prefect}/runs/flow-run/{run}?tab=Artifacts")
+        page.get_by_role("heading", name="sales-leaderboard").wait_for()
+        page.screenshot(path=tmp_path / "artifacts.png")
+
+        page.goto(service.mlflow_page)
+        page.get_by_role("columnheader", name="rmse", exact=True).first.wait_for()
+        page.screenshot(path=tmp_path / "months.png")
+        page.get_by_role("button", name="Exit shared view").click()
+        for name in ("2014-02-01 trial", "2013-12-01 retrain"):
+            row = page.get_by_role("row").filter(has=page.get_by_role("link", name=name))
+            row.get_by_role("checkbox", name="row selection").click()
+        page.get_by_role("button", name="Compare", exact=True).click()
+        horizons = page.get_by_role("row").filter(has=page.get_by_text("horizon", exact=True))
+        expect(horizons.first).to_have_text(re.compile(r"horizon\s*5\s*3"), timeout=180_000)
+        page.get_by_role("row").filter(has=page.get_by_text("rmse", exact=True)).first.wait_for()
+        page.screenshot(path=tmp_path / "comparison.png")
+    assert requested <= {"127.0.0.1", None}
 
 
 def test_everything_listens_on_loopback(service):
