@@ -5,7 +5,6 @@ from pathlib import Path
 
 import pandas as pd
 from prefect import flow
-from prefect.utilities.annotations import quote
 
 from rollcast.forecasting.studies.baselines import plan_study
 from rollcast.tasks.study_baselines import track_baselines, train_baselines
@@ -35,8 +34,8 @@ def study_baselines(
     with tracked_study("baselines", workspace=workspace, params=params) as study:
         tables = []
         for holdout in plan.holdouts:
-            baselines = train_baselines(quote(holdout), quote(plan))
-            tables.append(track_baselines(quote(study), quote(holdout), quote(baselines)))
+            baselines = train_baselines(holdout, plan)
+            tables.append(track_baselines(study, holdout, baselines))
         scores = pd.concat(tables, ignore_index=True)
         study.save_table("scores", scores)
     return scores[["series", "protocol", "model", "train", "test", "step"]]

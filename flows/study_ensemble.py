@@ -6,7 +6,6 @@ from typing import Literal
 
 import pandas as pd
 from prefect import flow
-from prefect.utilities.annotations import quote
 
 from rollcast.forecasting.studies.ensemble import POINTS, plan_study
 from rollcast.tasks.study_ensemble import run_trials, track_results
@@ -39,9 +38,9 @@ def study_ensemble(
     params = {"files": [file.name for file in files], "points": [*plan.points], "seed": seed}
     params |= plan.design.model_dump()
     with tracked_study("ensemble", workspace=workspace, params=params) as study:
-        results = [run_trials(quote(study), quote(one), quote(plan)) for one in plan.holdouts]
+        results = [run_trials(study, one, plan) for one in plan.holdouts]
         for result in results:
-            track_results(quote(study), quote(result))
+            track_results(study, result)
         study.save_table("scores", pd.concat(result.scores for result in results))
         summary = pd.concat((result.summary for result in results), ignore_index=True)
         study.save_table("summary", summary)

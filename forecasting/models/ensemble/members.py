@@ -12,9 +12,11 @@ from joblib import Parallel, delayed
 from numpy.lib.stride_tricks import sliding_window_view
 
 from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.models.ensemble.design import Design, Member
 from rollcast.forecasting.models.recurrent.backend import as_tensor, compiled, tf
 from rollcast.forecasting.models.recurrent.cells import (
+    GATES,
     Cell,
     Tensors,
     Weights,
@@ -30,6 +32,7 @@ CHUNK_MEMBERS = 32
 # Widths are padded to a multiple of this, so that chunks share their traced graphs.
 WIDTH_STEP = 4
 MAX_EXAMPLE_VALUES = 5_000_000
+MAX_WEIGHTS = 150_000_000
 
 
 @dataclass(frozen=True)
@@ -75,6 +78,12 @@ def train_members(
     """
     periods = -(-windows[1] // design.steps)
     shape = (-(-windows[1] // periods), periods * density)
+    widest = design.widths[1]
+    if (count := design.members * GATES[design.cell] * widest * (widest + shape[1])) > MAX_WEIGHTS:
+        raise Refusal(
+            f"The ensemble would have up to {count:,} weights, and the limit is {MAX_WEIGHTS:,}. "
+            "Give it fewer members or points, narrower widths or shorter windows."
+        )
     data = examples(curves, window=windows[1] * density, shape=shape, seed=seed)
     drawn = [design.draw(number, windows=windows, seed=seed) for number in range(design.members)]
     groups = _similar_groups(drawn)

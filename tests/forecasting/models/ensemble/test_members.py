@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.ensemble_speed import stock_member
+from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.interpolation import linear
 from rollcast.forecasting.models.ensemble import members
 from rollcast.forecasting.models.ensemble.design import Design
@@ -54,3 +55,8 @@ def test_examples_hold_only_whole_windows_and_their_number_is_bounded(monkeypatc
     assert (targets.tolist(), weights.tolist()) == ([4, 8, 9, 10, 0], [1, 1, 1, 1, 0])
     monkeypatch.setattr(members, "MAX_EXAMPLE_VALUES", 6)
     assert examples(curves, window=3, shape=(2, 2), seed=0)[2].sum() == 2
+
+
+def test_an_ensemble_too_large_for_memory_is_refused():
+    with pytest.raises(Refusal, match="fewer members"):
+        train_members(Design(members=5000, widths=(128, 128)), WAVE, windows=WINDOWS)
