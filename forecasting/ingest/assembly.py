@@ -12,9 +12,9 @@ from rollcast.forecasting.ingest.cells import Cells
 from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
 from rollcast.forecasting.ingest.frequency import choose_calendar
 from rollcast.forecasting.ingest.ingested import Ingested
-from rollcast.forecasting.ingest.layouts import Rows
 from rollcast.forecasting.ingest.limits import check_panel
 from rollcast.forecasting.ingest.numbers import Numbers, read_numbers
+from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.series import name_series
 from rollcast.forecasting.ingest.totals import find_totals
 from rollcast.forecasting.ingest.wording import counted, quoted, series_names
@@ -28,7 +28,7 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     numbers = _values(rows, settings)
     amounts, valued = numbers.values[0], ~np.isnan(numbers.values[0])
     drivers = read_numbers(rows.table, list(rows.drivers.values()), settings, switches=True)
-    known = ~np.isnan(drivers.values).all(axis=0) if rows.drivers else None
+    known = np.asarray(~np.isnan(drivers.values).all(axis=0)) if rows.drivers else None
     cells, length, reach, findings = _place(rows, valued, known, settings)
     timeline = cells.timeline
 

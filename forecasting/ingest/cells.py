@@ -8,7 +8,7 @@ import pandas as pd
 from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.layouts import Rows
+from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.wording import counted, period_name, series_names
 from rollcast.forecasting.settings.data import Aggregate
 from rollcast.forecasting.timeline import Timeline
@@ -38,7 +38,7 @@ class Cells:
         numbers = numbers[inside]
         values = np.full(len(self.keys) * length, np.nan)
         values[cells] = 1.0 if aggregate == "count" else numbers
-        filled = len(values) - np.count_nonzero(np.isnan(values))
+        filled = len(values) - int(np.count_nonzero(np.isnan(values)))
         if filled == len(cells):
             return values.reshape(-1, length), []
 

@@ -48,7 +48,7 @@ class Ingested:
             "frequency": panel.timeline.frequency,
             "first": first.date().isoformat() if dated else int(first),
             "last": last.date().isoformat() if dated else int(last),
-            "total": float(np.nansum(panel.values)),
+            "total": float(f"{np.nansum(panel.values):.15g}"),
             "findings": [asdict(finding) for finding in self.findings],
         }
 
@@ -56,7 +56,7 @@ class Ingested:
         """What was understood, and every finding, as plain text."""
         panel, pinned, summary = self.panel, self.pinned, self.summary()
         timeline = panel.timeline
-        convention = [timeline.frequency]
+        convention: list[str] = [timeline.frequency]
         convention += ["weekdays only"] * timeline.weekdays_only + [
             "month ends"
         ] * timeline.month_end

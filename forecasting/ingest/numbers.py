@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -69,7 +70,7 @@ def is_no_value(text: str, missing: Sequence[str] = ()) -> bool:
 
 
 def holds_numbers(column: Column, missing: Sequence[str]) -> bool:
-    filled = [text for text in column.sample if not is_no_value(text, missing)]
+    filled = list(islice((text for text in column.sample if not is_no_value(text, missing)), 25))
     if column.is_numeric:
         return bool(filled) and not pa.types.is_boolean(column.cells.type)
     return bool(filled) and 2 * sum(map(is_number, filled)) >= len(filled)

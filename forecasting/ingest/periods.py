@@ -1,7 +1,7 @@
 """Finding the columns that hold the periods, and reading them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -25,6 +25,7 @@ _PARTS = {
     "day": r"day( of month)?|tag|jour|día|dia",
     "hour": r"hour|hr|stunde|heure|hora",
 }
+_VOTERS = 25
 _STEP_NAMES = r"ds|t|time|step|time step|timestep|time idx|period|index"
 _TIME_NAMES = r"\b(date|datetime|timestamp|time|period|year|month|week|ds|datum|fecha|yyyy\w*)\b"
 _CLOCK = r"([01]?\d|2[0-4])(:[0-5]\d(:[0-5]\d(\.\d+)?)?|\.[0-5]\d\.[0-5]\d)( ?[ap]m)?"
@@ -67,28 +68,26 @@ class Periods:
 
 def calendar_part(column: Column) -> str | None:
     """The part of a date that the column holds, if it holds nothing else."""
-    if _mostly([month_number(text) is not None for text in column.sample]):
+    if _mostly(column, month_number):
         return "month"
-    if _mostly([re.fullmatch(r"[Qq][1-4]", text) is not None for text in column.sample]):
+    if _mostly(column, lambda text: re.fullmatch(r"[Qq][1-4]", text)):
         return "quarter"
-    if _mostly([re.fullmatch(_CLOCK, text.lower()) is not None for text in column.sample]):
+    if _mostly(column, lambda text: re.fullmatch(_CLOCK, text.lower())):
         return "clock"
     name = " ".join(column.words)
     part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, name)), None)
     form = r"\d{4}(\.0)?" if part == "year" else r"[MmWw]?\d{1,2}(\.0)?"
-    return part if _mostly([bool(re.fullmatch(form, text)) for text in column.sample]) else None
+    return part if _mostly(column, lambda text: re.fullmatch(form, text)) else None
 
 
 def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
     """The column of periods, or the columns of their parts; none if the table has no periods."""
     parts = {part: column for column in reversed(columns) if (part := calendar_part(column))}
     shaped = [
-        column
-        for column in columns
-        if column not in parts.values() and _mostly([is_period(text) for text in column.sample])
+        column for column in columns if column not in parts.values() and _mostly(column, is_period)
     ]
     within_day = [parts[part] for part in ("clock", "hour") if part in parts][:1]
-    spelled = [column for column in shaped if not _mostly(list(map(is_number, column.sample)))]
+    spelled = [column for column in shaped if not _mostly(column, is_number)]
     numbered = [c for c in shaped if re.search(_TIME_NAMES, " ".join(c.words)) and _whole(c)]
     # A date that is the same in every row says when the table was made.
     if dates := _varying(spelled) or _varying(numbered):
@@ -173,14 +172,13 @@ def _finest(table: Table, dates: list[Column]) -> Column:
     return finest
 
 
-def _mostly(votes: list[bool]) -> bool:
-    return 2 * sum(votes) > len(votes)
+def _mostly(column: Column, fits: Callable[[str], object]) -> bool:
+    texts = column.sample[:_VOTERS]
+    return 2 * sum(bool(fits(text)) for text in texts) > len(texts)
 
 
 def _whole(column: Column) -> bool:
-    return _mostly(
-        [bool(re.fullmatch(r"-?\d+(\.0)?|\d{4}\.\d\d|\d{5}\.\d+", t)) for t in column.sample]
-    )
+    return _mostly(column, lambda t: re.fullmatch(r"-?\d+(\.0)?|\d{4}\.\d\d|\d{5}\.\d+", t))
 
 
 def _varying(columns: list[Column]) -> list[Column]:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.layouts import Rows
+from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.table import Coded, a_row_of_each, combined, rewritten
 from rollcast.forecasting.ingest.totals import BLANK
 from rollcast.forecasting.ingest.wording import counted, quoted

@@ -143,5 +143,5 @@ def _with_rows(table: Table) -> Table:
     if not len(table):
         raise NoRows(f"{table.name} is empty: it has no rows of data. Check how it was exported.")
     limits.check_rows(len(table), table.name)
-    kept = [c for c in table.columns if c.sample or not re.fullmatch(r"column \d+", c.name)]
+    kept = [c for c in table.columns if not re.fullmatch(r"column \d+", c.name) or c.sample]
     return replace(table, columns=kept or table.columns)

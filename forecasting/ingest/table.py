@@ -68,7 +68,12 @@ class Column:
         cells = self.cells.drop_null() if self.cells.null_count else self.cells
         # Not evenly spaced: a fixed stride could meet the same period in every series.
         rows = np.random.default_rng(0).choice(len(cells), min(len(cells), _SAMPLE), replace=False)
-        picked = pa.array([cells[int(row)] for row in rows], cells.type)
+        # Arrow's take would first join the chunks of a long column.
+        picked = (
+            cells.take(rows)
+            if len(cells) < 100_000
+            else pa.array([cells[int(row)] for row in rows], cells.type)
+        )
         return [text for text in self._as_text(picked).tolist() if text]
 
     def texts(self) -> pd.Index:

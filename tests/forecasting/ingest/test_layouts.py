@@ -120,6 +120,10 @@ def test_misspelled_period_among_the_columns_is_refused(refusal):
     assert "'Fbe-20'" in refusal("item,Jan-20,Fbe-20,Mar-20,Apr-20\na,1,2,3,4\nb,5,6,7,8\n")
 
 
+def test_last_column_that_is_not_a_period_is_reported(read):
+    assert counts(read("item,Jan-20,Feb-20,Mra-20\na,1,2,3\nb,5,6,7\n")) == {"unused_column": 1}
+
+
 def test_pinned_choices_survive_new_columns_and_header_case(read):
     first = read(shops())
     later = shops().assign(cost=1.5).rename(columns=lambda name: f" {name.upper()}").iloc[:, ::-1]

@@ -1,0 +1,130 @@
+"""Wide tables, whose headers name series or periods, as one row for each observation."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from rollcast.forecasting.arrays import Ints
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.drops import end_to_end
+from rollcast.forecasting.ingest.footers import dated_rows
+from rollcast.forecasting.ingest.keys import find_keys, is_identifier
+from rollcast.forecasting.ingest.labels import month_number
+from rollcast.forecasting.ingest.numbers import holds_numbers
+from rollcast.forecasting.ingest.periods import calendar_part, find_time, read_periods
+from rollcast.forecasting.ingest.rows import Rows, unused_names
+from rollcast.forecasting.ingest.table import Column, Table, folded, names, text_column
+from rollcast.forecasting.ingest.totals import TOTAL
+from rollcast.forecasting.ingest.wording import quoted
+from rollcast.forecasting.settings.data import DataSettings, Layout
+
+_SUMMARIES = r"ytd|year|annual|[hs][12]|fy ?\d*|change|%"
+
+
+def series_from_headers(rows: Rows, measures: list[Column]) -> Rows:
+    name = next(n for n in ("series", "column", "measure") if n not in map(folded, rows.keys))
+    carried = rows.keys | rows.drivers
+    table, source = _melt(rows.table, measures, list(carried.values()), name)
+    *columns, series, value = table.columns
+    moved = dict(zip(carried, columns, strict=True))
+    keys = {key: moved[key] for key in rows.keys} | {name: series}
+    drivers = {driver: moved[driver] for driver in rows.drivers}
+    choices = rows.choices | {"layout": "series-columns"}
+    return Rows(table, rows.periods.take(source), value, keys, drivers, choices, rows.unused)
+
+
+def periods_from_headers(
+    table: Table, across: list[Column], layout: Layout, settings: DataSettings
+) -> Rows:
+    """Periods run across the table, whole or as the months of a year that each row names."""
+    melted = set(across)
+    others = [column for column in table.columns if column not in melted]
+    if not across:
+        raise Refusal(f"{table.name} has no columns of periods, as --layout {layout} says it has.")
+    if settings.drivers:
+        raise Refusal(f"{table.name} has periods across the columns. Drivers need a row for each.")
+    first, last = table.columns.index(across[0]), table.columns.index(across[-1])
+    for column in others:
+        position = table.columns.index(column)
+        if position < first or not holds_numbers(column, settings.missing) or _is_summary(column):
+            continue
+        if position < last:
+            raise Refusal(
+                f"{table.name} has a column {quoted(column.name)} among the periods, which is not "
+                "a period. Correct its name, or remove it."
+            )
+        if (
+            layout != "grid"
+            and column.name not in (settings.keys or [])
+            and not is_identifier(column)
+        ):
+            message = f"Left out 1 column of numbers that is not a period, {quoted(column.name)}."
+            table = table.noting(Finding("unused_column", 1, message))
+    header = "quarter" if folded(across[0].name).startswith("q") else "month"
+    long, _ = _melt(table, across, others, header if layout == "grid" else "period")
+    *others, labels, value = long.columns
+    if layout == "grid":
+        years = [*map(long.column, settings.time or [])] or find_time(long, [*others, value])
+        time = [*years[:1], labels]
+    else:
+        # A grid may also lie the other way, with a row for each month and a column for each year.
+        time = [labels, *[c for c in others if calendar_part(c) in ("month", "quarter")][:1]]
+    dated, periods = dated_rows(long, read_periods(long, time, settings), time, [value], settings)
+    free = [dated.columns[i] for i, column in enumerate(others) if column not in time]
+    if settings.keys is not None:
+        keys = {name: dated.column(name) for name in settings.keys}
+    else:
+        numeric = [c for c in free if holds_numbers(c, settings.missing) and not is_identifier(c)]
+        spare = [c for c in numeric if dated.columns.index(c) < first and not _is_summary(c)]
+        candidates = [column for column in free if column not in numeric]
+        found = find_keys(dated, periods, candidates or spare, spare if candidates else [],
+                          aggregating=bool(settings.aggregate))  # fmt: skip
+        keys = {column.name: column for column in found}
+    choices: dict[str, object] = {"layout": layout, "keys": list(keys)}
+    return Rows(
+        dated, periods, dated.columns[-1], keys, {}, choices, unused_names(free, [*keys.values()])
+    )
+
+
+def _melt(
+    table: Table, across: list[Column], carried: list[Column], name: str
+) -> tuple[Table, Ints]:
+    """A row for each filled cell of `across`: `carried`, the cell's header, and the cell.
+
+    An empty cell is like an absent row. Also returns the row that each one came from.
+    """
+    numeric = all(column.is_numeric for column in across)
+    cells = end_to_end(
+        [c.cells.cast(pa.float64(), safe=False) if numeric else c.cells for c in across]
+    )
+    filled = np.asarray(cells.is_valid()).reshape(len(across), len(table))
+    source, header = np.nonzero(filled.T)
+    if not len(source):
+        raise Refusal(f"{table.name} has no values under {names(across)}. Check the export.")
+    value = Column("value", cells, across[0].escaped).take(header * len(table) + source)
+    headers = replace(text_column(name, [c.name for c in across]), escaped=across[0].escaped)
+    columns = [*(column.take(source) for column in carried), headers.take(header), value]
+
+    def place(row: int) -> str:
+        return f"{table.place(int(source[row]))} under {quoted(across[header[row]].name)}"
+
+    return replace(table, columns=columns, place=place), source
+
+
+def grid_columns(table: Table) -> list[Column]:
+    """The twelve months or four quarters of a table that has a row for each year."""
+    months = [column for column in table.columns if month_number(column.name)]
+    quarters = [c for c in table.columns if re.fullmatch(r"q(tr)? ?[1-4]", folded(c.name))]
+    numbered = [c for c in table.columns if re.fullmatch(r"m?(0?[1-9]|1[0-2])", folded(c.name))]
+    if len(months) > 2 or len(quarters) == 4:
+        return months or quarters
+    has_years = len(numbered) == 12 and calendar_part(table.columns[0]) == "year"
+    return numbered if has_years else []
+
+
+def _is_summary(column: Column) -> bool:
+    words = column.words
+    return any(TOTAL.match(word) or re.fullmatch(f"{_SUMMARIES}|q[1-4]", word) for word in words)
