@@ -21,6 +21,7 @@ from rollcast.forecasting.ingest.wording import counted, quoted, series_names
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import DataSettings
 
+_PLANNING_REACH = np.timedelta64(5 * 365, "D")
 _NOT_CHOICES = {"data", "query", "source_env", "as_of"}
 
 
@@ -86,7 +87,9 @@ def _place(
     observed = periods.holding(valued)
     used = observed if known is None else observed | periods.holding(known)
     if not settings.verbatim:
-        refuse_stray_dates(table, periods, used, many_series=len(keys) > 1)
+        # A lone promotion may be planned far ahead, though not by years.
+        distant = periods.distinct > periods.distinct[observed].max() + _PLANNING_REACH
+        refuse_stray_dates(table, periods, observed | (used & distant), many_series=len(keys) > 1)
     dated = replace(periods, distinct=periods.distinct[observed], units=periods.units[observed])
     calendar = choose_calendar(dated, settings, table.name)
     start, stop, findings = complete_span(dated.distinct, calendar, settings, table.name)

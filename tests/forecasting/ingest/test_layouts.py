@@ -150,6 +150,13 @@ def test_drivers_reach_into_the_future_and_are_unknown_where_absent(read):
     assert (replayed.length, replayed.drivers["price"].shape) == (1, (2, 3))
 
 
+def test_lone_driver_may_lie_months_ahead_but_not_centuries(read, refusal):
+    table = shops().assign(promo=0)
+    table.loc[len(table)] = ["York", "2022-11", np.nan, 1]
+    assert read(table, drivers="promo").panel.drivers["promo"][2, 34] == 1
+    assert "row 73" in refusal(table.replace("2022-11", "2202-11"), drivers="promo")
+
+
 def test_account_shows_what_was_understood_and_every_finding(read):
     ingested = read(shops().drop(index=5).assign(unit="GBP"))
     account = ingested.account()
