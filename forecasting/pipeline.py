@@ -36,7 +36,7 @@ def forecast(data: pd.DataFrame | str | PathLike[str], **options: Any) -> Result
 def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
     """The panel that the models see, with totals and holidays, and the windows that score them.
 
-    Whatever is wrong with the planning settings is refused here, before anything is trained.
+    A faulty level, country or overrides file is refused here, before anything is trained.
     """
     horizon = settings.horizon or ingested.panel.timeline.default_horizon
     panel = with_totals(with_drivers(ingested.panel, settings, horizon=horizon), settings.levels)

@@ -1,7 +1,7 @@
 """Forecasts as Matplotlib figures, for notebooks and MLflow."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -39,12 +39,12 @@ def plot_forecasts(result: "Result", wanted: Sequence[str] | None, figure: Figur
     future = panel.future(result.horizon)
     for position, row in enumerate(rows, start=1):
         axes = figure.add_subplot(down, across, position)
-        dots = {"marker": ".", "markersize": 3, "linewidth": 1.3}
+        dots: dict[str, Any] = {"marker": ".", "markersize": 3, "linewidth": 1.3}
         axes.plot(panel.periods[shown], panel.values[row, shown], ACTUAL, label="actual", **dots)
         axes.plot(future, numbers["forecast"][row], FORECAST, label="forecast", **dots)
         for level, alpha in ((80, 0.22), (95, 0.12)):
             low, high = numbers[f"lo_{level}"][row], numbers[f"hi_{level}"][row]
-            band = {"color": FORECAST, "alpha": alpha, "linewidth": 0}
+            band: dict[str, Any] = {"color": FORECAST, "alpha": alpha, "linewidth": 0}
             axes.fill_between(future, low, high, label=f"{level}% interval", **band)
         axes.set_title(names.iloc[row], loc="left", parse_math=False)
         axes.set_ylabel(result.value_name, parse_math=False)

@@ -74,7 +74,7 @@ def _moments(panel: Panel) -> tuple[Floats, Floats, Floats, Bools]:
     known = ~np.isnan(panel.values)
     level = np.nan_to_num(observed_mean(np.abs(panel.values), axis=1))
     relative = np.nan_to_num(ratio(panel.values, level[:, None]))
-    positive = ~(panel.values <= 0).any(axis=1) & known.any(axis=1)
+    positive = np.fmin.reduce(panel.values, axis=1) > 0
     logs = np.log(np.where(positive[:, None] & known, relative, 1))
     rows, sizes = [relative, logs], []
     for driver in panel.drivers.values():

@@ -98,7 +98,7 @@ def _surprises(result: Result, last: Earlier) -> Concern:
             f"The 95% interval was {amount(low[cell])} to {amount(high[cell])}."
         )
 
-    return Concern("Outside interval", misses.any(axis=1), misses.max(axis=1), detail)
+    return Concern("Outside interval", misses.max(axis=1) > 0, misses.max(axis=1), detail)
 
 
 def _lasting_bias(result: Result, run: Sequence[Earlier]) -> Concern:
@@ -169,7 +169,7 @@ def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[
         new, ended = ~was_forecast, was_forecast
     else:
         new = (first > 0) & (first >= panel.length - NEW_OBSERVATIONS)
-        ended = seen[:, -2 * (panel.grace or 1) :].any(axis=1)
+        ended = (panel.counts > 0) & (last >= panel.length - 2 * (panel.grace or 1))
     yield Concern(
         "New series",
         panel.live & new,

@@ -9,6 +9,7 @@ from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.columns import NUMBERS, find_rows, period_names, series_names
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.sources import NoRows
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.hierarchy import Hierarchy, hierarchy_of
 from rollcast.forecasting.planning.reading import SideTable
@@ -16,7 +17,11 @@ from rollcast.forecasting.planning.reading import SideTable
 
 def read_overrides(path: str | PathLike[str], panel: Panel) -> pd.DataFrame:
     """Columns: the keys, period, override and override_reason. Saved, it can be read again."""
-    file = SideTable(path, panel)
+    try:
+        file = SideTable(path, panel)
+    except NoRows:
+        none = {"period": panel.future(0), "override": np.empty(0), "override_reason": ""}
+        return panel.keys.head(0).assign(**none)
     keys = file.keys()
     dated = [] if file.find("period") else ["date", "month", "week", "quarter", "ds"]
     columns = file.periods(file.require(*dated, "period"))
@@ -68,7 +73,8 @@ def apply_overrides(
     for name in NUMBERS:
         # Rounding must not carry a bound across the forecast.
         moved[name] = (np.minimum if name.startswith("lo") else np.maximum)(moved[name], final)
-    reasons = np.where(change != 0, "follows an override at another level", None)
+    reasons = np.full(len(table), None)
+    reasons[change != 0] = "follows an override at another level"
     cells = np.searchsorted(live, rows) * horizon + steps
     reasons[cells] = overrides["override_reason"].fillna("").replace("", "no reason given")
     extra = {"model_forecast": table["forecast"], "override_reason": pd.array(reasons, dtype="str")}
@@ -85,7 +91,7 @@ def _overridden(
     final, fixed = model.copy(), np.isnan(model)
     single = rows >= hierarchy.totals
     final[rows[single], steps[single]], fixed[rows[single], steps[single]] = values[single], True
-    totals = np.flatnonzero(~single)
+    totals: list[int] = np.flatnonzero(~single).tolist()
     for index in sorted(totals, key=lambda i: (len(_members(hierarchy, rows[i])), -rows[i])):
         members, step = _members(hierarchy, rows[index]), steps[index]
         free = members[~fixed[members, step]]

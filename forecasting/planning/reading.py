@@ -13,7 +13,7 @@ from rollcast.forecasting.columns import KEY_SUFFIX, find_rows
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.numbers import read_numbers
 from rollcast.forecasting.ingest.periods import read_periods
-from rollcast.forecasting.ingest.sources import read_source
+from rollcast.forecasting.ingest.sources import NoRows, read_source
 from rollcast.forecasting.ingest.table import Column, folded, names
 from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.panel import Panel
@@ -27,7 +27,14 @@ class SideTable:
         self.panel = panel
         self._settings = DataSettings(data=fspath(path), frequency=panel.timeline.frequency)
         with _remedy("Save it as an Excel workbook, or as CSV in UTF-8."):
-            self.table = read_source(self._settings)
+            table = read_source(self._settings)
+        filled = np.zeros(len(table), bool)
+        for column in table.columns:
+            if not filled.all():
+                filled |= column.texts() != ""
+        self.table = table if filled.all() else table.take(np.flatnonzero(filled))
+        if not filled.any():
+            raise NoRows(f"{table.name} has only empty rows. Check how it was exported.")
 
     def find(self, *candidates: str) -> Column | None:
         """The first of these columns that is there, in any letter case."""

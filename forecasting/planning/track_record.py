@@ -104,10 +104,8 @@ def _sums(earlier: Earlier, panel: Panel) -> pd.DataFrame:
     sums = pd.DataFrame({name: np.nansum(values, axis=0) for name, values in cells.items()}, steps)
     sums["total_miss"] = sums["error"].abs()
     sums["total_size"] = np.abs(np.nansum(actuals, axis=0))
-    promise = read_detail(earlier.folder, "promise")
-    sums["promised"] = sums["size"] * (
-        promise.set_index("step")["wape"] if len(promise) else np.nan
-    )
+    promise = read_detail(earlier.folder, "promise").reindex(steps - 1, columns=["miss", "size"])
+    sums["promised"] = sums["size"] * ratio(promise["miss"], promise["size"])
     sums = sums.assign(cutoff=earlier.cutoff, step=steps, age=panel.length - earlier.start - steps)
     return sums[sums["points"] > 0]
 

@@ -12,7 +12,6 @@ import pandas as pd
 from rollcast.forecasting.columns import period_names
 from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
 from rollcast.forecasting.evaluation.fallback import FALLBACK
-from rollcast.forecasting.evaluation.metrics import score
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.planning.attention import needing_attention
 from rollcast.forecasting.planning.earlier import read_earlier
@@ -128,10 +127,10 @@ def _backtest_tables(
             name: read_detail(trained_in, name) if trained_in else pd.DataFrame()
             for name in _BACKTEST_TABLES
         }
-    # The track record scores the bottom level, so that is what it is held to.
+    # The track record scores the bottom level, so that is what it is held to, step by step.
     bottom = hierarchy_of(evaluation.panel).bottom
-    scored = evaluation.backtests[BLEND], evaluation.actuals, evaluation.scales
-    wape = score(*(values[:, bottom] for values in scored), axis=(0, 1))["wape"]
-    promise = pd.DataFrame({"step": np.arange(1, len(wape) + 1), "wape": wape})
+    actuals = evaluation.actuals[:, bottom]
+    cells = {"miss": evaluation.backtests[BLEND][:, bottom] - actuals, "size": actuals}
+    promise = pd.DataFrame({name: np.nansum(np.abs(c), axis=(0, 1)) for name, c in cells.items()})
     tables = evaluation.leaderboard, evaluation.by_step, evaluation.by_level, promise
     return dict(zip(_BACKTEST_TABLES, tables, strict=True))

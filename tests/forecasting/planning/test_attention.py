@@ -1,5 +1,6 @@
 import numpy as np
 
+from benchmarks.planning import promoted_sales
 from tests.panels import long_table, panel_of, seasonal_values
 from tests.publications import publish, replay
 
@@ -15,11 +16,18 @@ def test_each_kind_of_trouble_is_listed_with_the_largest_first(tmp_path):
     reasons = contents.attention.groupby("series")["reason"].agg(set)
     assert reasons["s000"] >= {"Outlier", "Outside interval", "Large revision"}
     assert "Lasting bias" in reasons["s001"]
-    assert reasons["s002"] == {"New series", "Fallback"}
+    assert reasons["s002"] == {"New series"}
     assert reasons["s003"] == {"Ended series"}
     assert contents.attention["series"].iloc[0] == "s000"
     outlier = contents.attention.query("reason == 'Outlier'")["detail"].iloc[0]
     assert outlier.startswith(f"Dec 2015 was {values[0, -1]:,.0f}")
+
+
+def test_a_series_forecast_by_other_means_is_listed_with_the_reason(tmp_path):
+    sales = promoted_sales(2, 0.3, multiplies=True).drop(columns="effect")[:-1]
+    _, contents = publish(tmp_path / "now", sales, value="sales", drivers="promotion")
+    listed = contents.attention.query("reason == 'Fallback'")[["series", "detail"]]
+    assert listed.values.tolist() == [["item 001", "Forecast by blend (no future promotion)."]]
 
 
 def test_steady_series_and_their_yearly_peak_need_no_attention(tmp_path):

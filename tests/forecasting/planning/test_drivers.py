@@ -47,6 +47,16 @@ def test_daily_data_marks_the_day_off_in_a_holidays_stead():
     assert drivers.loc["2010-07-02":"2010-07-06", "trading days"].tolist() == [1, 0, 0, 0, 1]
 
 
+def test_a_daily_forecast_dips_on_a_holiday_as_the_history_did():
+    days = pd.date_range("2021-01-01", "2024-11-15")
+    thanksgiving = days.isin(pd.to_datetime(["2021-11-25", "2022-11-24", "2023-11-23"]))
+    noise = np.random.default_rng(0).normal(0, 2, len(days))
+    sales = 100 + 30 * (days.day_of_week == 5) - 60 * thanksgiving + noise
+    result = forecast(pd.DataFrame({"day": days, "sales": sales}), holidays="US", models="ets")
+    thursdays = result.table.set_index("period")["forecast"][["2024-11-21", "2024-11-28"]]
+    assert thursdays.tolist() == pytest.approx([100, 40], abs=5)
+
+
 def test_trading_days_leave_out_weekends_and_holidays():
     assert calendar("monthly", 24, trading_days=True)["trading days"].iloc[0] == 21
     assert calendar("monthly", 24, trading_days=True, holidays="US")["trading days"].iloc[0] == 19

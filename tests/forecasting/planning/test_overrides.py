@@ -30,7 +30,7 @@ def in_month(result, month):
 
 def test_an_override_replaces_one_forecast_and_keeps_the_models_beside_it(overridden):
     plain = forecast(SALES, **QUICK).table
-    table = overridden(HEADER + "s001,Mar 2016,500,New contract\n").table
+    table = overridden(HEADER + " \ns001,Mar 2016,500,New contract\n,,,\n").table
     changed = table["forecast"] != plain["forecast"]
     expected = [["s001", pd.Timestamp("2016-03-01"), 500, "New contract"]]
     assert (
