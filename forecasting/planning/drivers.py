@@ -29,8 +29,9 @@ def with_drivers(panel: Panel, settings: PlanningSettings, *, horizon: int) -> P
     drivers = {}
     for name, values in panel.drivers.items():
         padding = ((0, 0), (0, max(span - values.shape[1], 0)))
-        drivers[name] = np.pad(values[:, :span].astype(float), padding, constant_values=np.nan)
-        drivers[name][panel.live & lacks_future(values, panel, horizon)] = np.nan
+        padded = np.pad(values[:, :span].astype(float), padding, constant_values=np.nan)
+        lacking = panel.live & lacks_future(values, panel, horizon)
+        drivers[name] = np.where(lacking[:, None], np.nan, padded)
     if settings.holidays or settings.trading_days:
         drivers |= _calendar_drivers(panel.timeline, span, settings)
     return replace(panel, drivers=drivers) if drivers else panel
