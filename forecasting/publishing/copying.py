@@ -1,0 +1,14 @@
+"""The copy of the published table that `--out` asks for."""
+
+from pathlib import Path
+
+from rollcast.forecasting.publishing.contents import export
+from rollcast.forecasting.publishing.store import Publication
+
+
+def copy_out(publication: Publication, out: Path) -> Path:
+    """A replay goes beside a file that exists, which may be what others read as the latest."""
+    if publication.standing == "replayed" and out.exists():
+        out = out.with_stem(f"{out.stem}-{publication.manifest.cutoff[:10]}")
+    export(publication.folder, out)
+    return out

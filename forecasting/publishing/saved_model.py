@@ -1,0 +1,65 @@
+"""A publication's model on disk: all that it takes to get the published table from the history.
+
+MLflow loads it through this module, which imports neither MLflow nor Prefect.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rollcast.forecasting.forecaster import Forecaster
+from rollcast.forecasting.ingest import ingest
+from rollcast.forecasting.inputs import Inputs
+from rollcast.forecasting.pipeline import reuse
+from rollcast.forecasting.publishing.records import Record
+from rollcast.forecasting.publishing.snapshots import snapshot_settings
+from rollcast.forecasting.settings import Settings, parse_settings
+from rollcast.forecasting.settings.file import anchored
+from rollcast.forecasting.settings.operations import OperationSettings
+
+_SETTINGS = "settings.json"
+# These say where one run found its data. The model is handed a table, and reads all of it.
+_SOURCE = {"data", "query", "source_env", "sheet", "encoding", "as_of"}
+_LEFT_OUT = {*_SOURCE, *OperationSettings.model_fields}
+
+
+class _SavedSettings(Record):
+    settings: dict[str, Any]
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    forecaster: Forecaster
+    settings: Settings
+
+    def predict(self, history: pd.DataFrame, params: None = None) -> pd.DataFrame:
+        """The forecast table, from a table laid out like the project's data, or a snapshot."""
+        ingested = ingest(snapshot_settings(history) or self.settings, history)
+        return reuse(self.forecaster, ingested, self.settings).table
+
+
+def save_settings(folder: Path, settings: Settings, inputs: Inputs) -> Settings:
+    """Save what goes beside the forecaster. Returns the settings as they will load.
+
+    Forecasting with those keeps the table and the model alike, even if the overrides file is
+    edited meanwhile.
+    """
+    chosen = settings.model_dump(mode="json", exclude_defaults=True) | inputs.ingested.pinned
+    options = {name: value for name, value in chosen.items() if name not in _LEFT_OUT}
+    options["horizon"] = inputs.windows.horizon
+    if inputs.overrides is not None:
+        options["overrides"] = "overrides.parquet"
+        inputs.overrides.to_parquet(folder / options["overrides"], index=False)
+    _SavedSettings(settings=options).write(folder / _SETTINGS)
+    return _load_settings(folder)
+
+
+def _load_settings(folder: Path) -> Settings:
+    return parse_settings(anchored(_SavedSettings.read(folder / _SETTINGS).settings, folder))
+
+
+def _load_pyfunc(folder: str) -> SavedModel:
+    """The entry point that MLflow looks for."""
+    return SavedModel(Forecaster.load(Path(folder)), _load_settings(Path(folder)))

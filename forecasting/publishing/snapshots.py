@@ -1,0 +1,36 @@
+"""The data that a run used, as a tidy Parquet table that says how to read itself."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from rollcast.forecasting.ingest import ingest
+from rollcast.forecasting.ingest.tidy import tidy_settings, tidy_table
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.publishing.formats import write_table
+from rollcast.forecasting.publishing.records import FORMAT_VERSION, flush
+from rollcast.forecasting.settings.data import DataSettings
+
+_ATTRIBUTE = "rollcast"
+
+
+def save_snapshot(panel: Panel, file: Path) -> None:
+    """Files are named by their content, so one that exists is this data already."""
+    if file.exists():
+        return
+    table = tidy_table(panel)
+    table.attrs[_ATTRIBUTE] = {"format_version": FORMAT_VERSION, "settings": tidy_settings(panel)}
+    file.parent.mkdir(exist_ok=True)
+    write_table(table, file)
+    flush(file)
+
+
+def load_snapshot(file: Path) -> Panel:
+    table = pd.read_parquet(file)
+    return ingest(snapshot_settings(table) or DataSettings(), table).panel
+
+
+def snapshot_settings(table: pd.DataFrame) -> DataSettings | None:
+    """How to read a table that came from a snapshot. None for any other table."""
+    note = table.attrs.get(_ATTRIBUTE)
+    return None if note is None else DataSettings(**note["settings"])

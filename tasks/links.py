@@ -1,0 +1,61 @@
+"""Links between the two UIs, and the saved MLflow views that they open."""
+
+import json
+import os
+import time
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Run
+from prefect.runtime import flow_run
+from prefect.settings import get_current_settings
+
+from rollcast.tasks.tracking_store import running_ui
+
+# Where `rollcast serve` will show what a lone `rollcast run` records today.
+DEFAULT_MLFLOW_UI = "http://127.0.0.1:5000"
+DEFAULT_PREFECT_UI = "http://127.0.0.1:4200"
+
+_CLASSIC = "workflowType=machine_learning"
+_VIEWS = {"models": "Models in the latest run", "months": "One model across months"}
+_COLUMNS = [
+    *(f"metrics.`{name}`" for name in ("rmse", "rmse_vs_seasonal_naive", "mase", "wape", "weight")),
+    *(f"params.`{name}`" for name in ("model", "cutoff", "horizon")),
+    "tags.`run_kind`",
+]
+
+
+def prefect_url(workspace: Path) -> str | None:
+    is_temporary = "PREFECT_UI_URL" not in os.environ and (
+        Path(os.environ.get("PREFECT_HOME", "")).resolve() == workspace.resolve() / "prefect"
+    )
+    ui = DEFAULT_PREFECT_UI if is_temporary else get_current_settings().ui_url
+    return ui and f"{ui}/runs/flow-run/{flow_run.id}"
+
+
+def mlflow_links(run: Run) -> dict[str, str]:
+    experiment = f"{running_ui() or DEFAULT_MLFLOW_UI}/#/experiments/{run.info.experiment_id}"
+    views = {
+        label: f"{experiment}/runs?{_CLASSIC}&viewStateShareKey={key}"
+        for key, label in _VIEWS.items()
+    }
+    return {"MLflow run": f"{experiment}/runs/{run.info.run_id}?{_CLASSIC}", **views}
+
+
+def save_views(client: MlflowClient, latest: Run) -> None:
+    """MLflow's own first view shows no metrics. These lead with RMSE."""
+    searches = {
+        "models": (f"tags.mlflow.parentRunId = '{latest.info.run_id}'", "metrics.`rmse`", True),
+        "months": ("params.model = 'blend' and tags.run_kind != 'trial'", "params.`cutoff`", False),
+    }
+    for key, (search, order, ascending) in searches.items():
+        state = {"searchFilter": search, "orderByKey": order, "orderByAsc": ascending}
+        state |= {"selectedColumns": _COLUMNS, "runsHiddenMode": "SHOW_ALL"}
+        view = {
+            "name": _VIEWS[key],
+            "createdAt": int(time.time() * 1000),
+            "state": json.dumps(state),
+        }
+        client.set_experiment_tag(
+            latest.info.experiment_id, f"mlflow.sharedViewState.{key}", json.dumps(view)
+        )

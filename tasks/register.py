@@ -1,0 +1,88 @@
+"""The MLflow registry: one model version a publication, and `@champion` on the current one."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import mlflow.pyfunc
+from mlflow import MlflowClient
+from mlflow.entities.model_registry import ModelVersion
+from mlflow.exceptions import MlflowException
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+from rollcast.forecasting.drafting import Draft, Run
+from rollcast.forecasting.job import Job
+from rollcast.forecasting.publishing import saved_model
+from rollcast.forecasting.publishing.store import Publication
+from rollcast.tasks.stage import stage
+from rollcast.tasks.track import PROJECT_TAG, client_of, create_parent
+
+ALIAS = "champion"
+_ID_TAG = "publication_id"
+_MODEL = "model"
+_USAGE = "Give predict() a table of history. It returns the forecast table."
+
+
+@stage
+def register(run: Run, draft: Draft) -> None:
+    """Add a version, which gets the alias only once its publication is committed."""
+    if run.plan.publishes and draft.staged.manifest.id not in _versions(run.job):
+        _add_version(run.job, draft.staged)
+
+
+@stage
+def update_registry(job: Job) -> None:
+    """Make the registry agree with the ledger, whatever happened to either."""
+    client, store = client_of(job), job.store
+    versions = _versions(job)
+    if (current := store.current()) is not None:
+        version = versions.get(current.manifest.id) or _add_version(job, current)
+        if str(client.get_registered_model(store.name).aliases.get(ALIAS)) != str(version.version):
+            client.set_registered_model_alias(store.name, ALIAS, version.version)
+    publications = {p.manifest.id: p for p in store.publications()}
+    for key, version in versions.items():
+        never_published = key not in publications
+        # A pruned model stays while someone's own alias points at it.
+        if never_published or not (publications[key].model.exists() or _aliases(client, version)):
+            get_artifact_repository(version.source, client.tracking_uri).delete_artifacts()
+            client.delete_model_version(store.name, version.version)
+
+
+def _aliases(client: MlflowClient, version: ModelVersion) -> list[str]:
+    return client.get_model_version(version.name, version.version).aliases
+
+
+def _versions(job: Job) -> dict[str, ModelVersion]:
+    """This project's versions, by the id of their publication."""
+    ours = f"name = '{job.store.name}' and tags.{PROJECT_TAG} = '{job.store.ledger().id}'"
+    return {v.tags[_ID_TAG]: v for v in client_of(job).search_model_versions(ours)}
+
+
+def _add_version(job: Job, publication: Publication) -> ModelVersion:
+    client, manifest = client_of(job), publication.manifest
+    try:
+        run = client.get_run(manifest.mlflow_run_id)
+    except MlflowException as error:
+        if error.error_code != "RESOURCE_DOES_NOT_EXIST":
+            raise
+        # The project has moved to another MLflow store since it published.
+        run = create_parent(job, f"{manifest.cutoff} restored", {"run_kind": "restored"})
+        client.set_terminated(run.info.run_id)
+    with TemporaryDirectory() as scratch:
+        mlflow.pyfunc.save_model(
+            str(packed := Path(scratch) / _MODEL),
+            loader_module=saved_model.__name__,
+            data_path=str(publication.model),
+            pip_requirements=[f"rollcast=={manifest.rollcast_version}"],
+            # Or MLflow would pack the project files of whatever folder the run began in.
+            uv_project_path=scratch,
+        )
+        client.log_artifacts(run.info.run_id, str(packed), _MODEL)
+    if not client.search_registered_models(f"name = '{job.store.name}'"):
+        client.create_registered_model(job.store.name, description=_USAGE)
+    tags = {"publication": manifest.version, "cutoff": manifest.cutoff, _ID_TAG: manifest.id}
+    return client.create_model_version(
+        job.store.name,
+        f"{run.info.artifact_uri}/{_MODEL}",
+        run.info.run_id,
+        tags=tags | {PROJECT_TAG: job.store.ledger().id},
+    )

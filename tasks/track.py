@@ -1,0 +1,168 @@
+"""Track a run in MLflow: a parent, and a child for each model and for their blend."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from mlflow import MlflowClient
+from mlflow.entities import Run as MlflowRun
+from mlflow.entities import RunTag
+from prefect.runtime import flow_run
+
+from rollcast.forecasting.champion import Verdict
+from rollcast.forecasting.drafting import Draft, Run
+from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
+from rollcast.forecasting.inputs import RELEASE, Inputs
+from rollcast.forecasting.job import Job
+from rollcast.forecasting.models.protocol import Fitted
+from rollcast.forecasting.publishing.contents import FORECAST_CSV, REPORT
+from rollcast.forecasting.publishing.formats import write_table
+from rollcast.forecasting.review import Plan
+from rollcast.tasks.links import prefect_url, save_views
+from rollcast.tasks.plots import save_step_plots
+from rollcast.tasks.stage import stage
+from rollcast.tasks.tracking_runs import metrics, params, start_child
+from rollcast.tasks.tracking_store import experiment_id, open_store
+
+MAX_TAG_LENGTH = 5000
+# Tells this workspace's runs and models from those of another that shares the server.
+PROJECT_TAG = "project_id"
+_KINDS = {"published": "retrain", "replayed": "replay", "trial": "trial", "evaluated": "backtest"}
+
+
+def client_of(job: Job) -> MlflowClient:
+    return open_store(Path(job.settings.workspace))
+
+
+def create_parent(job: Job, name: str, tags: dict[str, str]) -> MlflowRun:
+    client, store = client_of(job), job.store
+    experiment = experiment_id(client, Path(job.settings.workspace), store.name)
+    return client.create_run(
+        experiment, run_name=name, tags=tags | {PROJECT_TAG: store.ledger().id}
+    )
+
+
+@contextmanager
+def tracked(job: Job, inputs: Inputs, plan: Plan) -> Iterator[Run]:
+    """The parent run. If MLflow misses its end, the next run closes it."""
+    run = start_tracking(job, inputs, plan)
+    status = "FAILED"
+    try:
+        yield run
+        status = "FINISHED"
+    finally:
+        with suppress(Exception):
+            client_of(job).set_terminated(run.mlflow_id, status)
+
+
+@stage
+def start_tracking(job: Job, inputs: Inputs, plan: Plan) -> Run:
+    kind = "forecast" if plan.reuses else _KINDS[plan.destination]
+    tags = {"run_kind": kind, "mlflow.source.name": f"rollcast {RELEASE}"}
+    if url := prefect_url(Path(job.settings.workspace)):
+        note = f"[Open this run in Prefect]({url})"
+        tags |= {
+            "prefect_run_id": str(flow_run.id),
+            "prefect_url": url,
+            "mlflow.note.content": note,
+        }
+    parent = create_parent(job, f"{inputs.cutoff} {kind}", tags).info.run_id
+    choices = inputs.choices | {"models": ", ".join(inputs.models)}
+    client_of(job).log_batch(parent, params=params(choices | _data_options(inputs)))
+    return Run(job, inputs, plan, parent, flow_run.id)
+
+
+@stage
+def track(run: Run, draft: Draft, verdict: Verdict | None = None) -> None:
+    """The same number of calls for ten series as for a million."""
+    client, manifest = client_of(run.job), draft.staged.manifest
+    figures: dict[str, Any] = {f"live_{k}": v for k, v in manifest.track_record.items()}
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if draft.result is not None:
+            draft.result.plot(figure=Figure()).savefig(folder / "forecast.png")
+        if verdict is not None:
+            parent = client.get_run(run.mlflow_id)
+            _log_children(client, parent, run, verdict)
+            save_views(client, parent)
+            figures |= _scores(verdict.evaluation, BLEND)
+            write_table(draft.leaderboard, folder / "leaderboard.csv")
+            _save_series_scores(verdict.evaluation, folder / "by_series.parquet")
+        client.log_artifacts(run.mlflow_id, scratch)
+    # A trial is read from MLflow by those who cannot see the workspace.
+    for name in (REPORT, *([FORECAST_CSV] if run.job.trial else [])):
+        if (file := draft.staged.folder / name).exists():
+            client.log_artifact(run.mlflow_id, str(file))
+    tags = {"findings": " ".join(finding.message for finding in draft.findings)[:MAX_TAG_LENGTH]}
+    if verdict is not None and (decision := verdict.decision) is not None:
+        figures |= decision.figures()
+        tags["decision"] = decision.reason
+    client.log_batch(run.mlflow_id, metrics(figures), tags=[RunTag(*tag) for tag in tags.items()])
+
+
+def _log_children(client: MlflowClient, parent: MlflowRun, run: Run, verdict: Verdict) -> None:
+    family = f"tags.mlflow.parentRunId = '{parent.info.run_id}'"
+    for from_a_failed_try in client.search_runs([parent.info.experiment_id], family):
+        client.delete_run(from_a_failed_try.info.run_id)
+    entries = [(verdict.evaluation, name, name) for name in verdict.evaluation.leaderboard["model"]]
+    if (loser := verdict.loser) is not None and verdict.decision is not None:
+        side = "old champion" if verdict.decision.promoted else "challenger"
+        shared = [*verdict.evaluation.candidates, *verdict.evaluation.failures]
+        own = [c.name for c in (*loser.candidates, *loser.failures) if c not in shared]
+        entries += [(loser, name, f"{name} ({side})") for name in (BLEND, *own)]
+    tags = {
+        name: parent.data.tags[name] for name in ("run_kind", PROJECT_TAG, "mlflow.source.name")
+    }
+    with TemporaryDirectory() as scratch:
+        plots = save_step_plots(verdict.evaluation.by_step, Path(scratch))
+        for evaluation, name, label in entries:
+            fitted = evaluation.forecaster.members.get(name)
+            failure = next((f.reason for f in evaluation.failures if f.name == name), None)
+            options = {} if fitted is None else fitted.model.recipe()
+            child = start_child(
+                client,
+                parent,
+                f"{label} {run.inputs.cutoff}",
+                options=options | {"model": label} | _data_options(run.inputs),
+                figures=_scores(evaluation, name) | {"training_loss": _loss_curve(fitted)},
+                tags=tags | ({"failure": failure[:MAX_TAG_LENGTH]} if failure else {}),
+            )
+            if label in plots:
+                client.log_artifact(child, str(plots[label]))
+            client.set_terminated(child, "FAILED" if failure else "FINISHED")
+
+
+def _data_options(inputs: Inputs) -> dict[str, Any]:
+    return {
+        "data_fingerprint": inputs.fingerprint,
+        "cutoff": inputs.cutoff,
+        "frequency": inputs.panel.timeline.frequency,
+        "series": len(inputs.panel),
+        "horizon": inputs.windows.horizon,
+    }
+
+
+def _scores(evaluation: Evaluation, model: str) -> dict[str, Any]:
+    steps = evaluation.by_step[evaluation.by_step["model"] == model]
+    curve = dict(zip(steps["step"], steps["rmse"], strict=True))
+    return evaluation.leaderboard.set_index("model").loc[model].to_dict() | {"rmse_by_step": curve}
+
+
+def _save_series_scores(evaluation: Evaluation, file: Path) -> None:
+    scores = evaluation.by_series
+    keys = evaluation.panel.keys.iloc[scores["row"]].reset_index(drop=True)
+    write_table(keys.join(scores.drop(columns="row"), suffixes=("_key", "")), file)
+
+
+def _loss_curve(state: Any) -> dict[int, float]:
+    """The first loss found in a model's state, however wrappers nest it. Members are averaged."""
+    if isinstance(state, Fitted):
+        return _loss_curve(state.state)
+    if isinstance(state, dict) and isinstance(loss := state.get("loss"), np.ndarray) and loss.size:
+        return dict(enumerate(loss.reshape(len(loss), -1).mean(axis=1), 1))
+    parts = state.values() if isinstance(state, dict) else state if isinstance(state, list) else ()
+    return next(filter(None, map(_loss_curve, parts)), {})

@@ -1,0 +1,83 @@
+"""The MLflow store: the user's if MLFLOW_TRACKING_URI is set, and otherwise the workspace's."""
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote, urlsplit
+from uuid import uuid4
+
+from filelock import FileLock
+
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.publishing.workspace import mlflow_folder
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+# Tasks retry in sight of the user. MLflow's own seven retries would hang for four minutes first.
+_HTTP_RETRIES = "1"
+
+
+def tracking_uri(workspace: Path) -> str:
+    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(mlflow_folder(workspace) / "mlflow.db")
+
+
+def open_store(workspace: Path) -> "MlflowClient":
+    """A client, on a store that is created first if it is the workspace's and is new."""
+    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", _HTTP_RETRIES)
+    from mlflow import MlflowClient
+
+    uri, folder = tracking_uri(workspace), mlflow_folder(workspace)
+    if uri == _sqlite(file := folder / "mlflow.db") and not file.exists():
+        _create(file)
+    return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+
+
+def experiment_id(client: "MlflowClient", workspace: Path, name: str) -> str:
+    """The experiment of that name, created if it is new."""
+    from mlflow.exceptions import MlflowException
+
+    if (experiment := client.get_experiment_by_name(name)) is None:
+        # A server chooses where artifacts go. Without one they would land in the current folder.
+        is_database = "sql" in urlsplit(tracking_uri(workspace)).scheme
+        location = (mlflow_folder(workspace) / "artifacts" / name).as_uri() if is_database else None
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        try:
+            return client.create_experiment(name, location, tags)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+            return experiment_id(client, workspace, name)
+    if experiment.lifecycle_stage != "active":
+        raise Refusal(
+            f"The MLflow experiment {name!r} was deleted. Bring it back with `mlflow experiments "
+            f"restore -x {experiment.experiment_id}`, or give the project another --name."
+        )
+    return experiment.experiment_id
+
+
+def running_ui() -> str | None:
+    """The address of an MLflow UI that is known to be up, without any credentials."""
+    server = urlsplit(os.environ.get("MLFLOW_TRACKING_URI", ""))
+    if server.scheme in ("http", "https"):
+        return f"{server.scheme}://{server.netloc.rpartition('@')[2]}{server.path}".rstrip("/")
+    return os.environ.get("ROLLCAST_MLFLOW_UI")
+
+
+def _create(file: Path) -> None:
+    """Under another name first: a migration that is cut short leaves a store that never opens."""
+    from mlflow import MlflowClient
+
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(file.with_name(".lock")):
+        if file.exists():
+            return
+        for leftover in file.parent.glob(".new-*"):
+            leftover.unlink()
+        draft = file.with_name(f".new-{uuid4().hex}.db")
+        MlflowClient(_sqlite(draft), _sqlite(draft))
+        draft.rename(file)
+
+
+def _sqlite(file: Path) -> str:
+    return f"sqlite:///{quote(str(file), safe='/ ')}"

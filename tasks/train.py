@@ -1,0 +1,31 @@
+"""Backtest and fit the models, and choose between the champion's and the challenger's."""
+
+import logging
+
+from rollcast.forecasting.champion import Verdict
+from rollcast.forecasting.drafting import Run
+from rollcast.forecasting.evaluation import backtest
+from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
+from rollcast.forecasting.models.protocol import Model
+from rollcast.tasks.cluster import compute
+from rollcast.tasks.stage import stage
+
+log = logging.getLogger(__name__)
+
+
+def _train(run: Run, name: str, model: Model) -> Candidate | FailedModel:
+    panel, windows, seed = run.inputs.panel, run.inputs.windows, run.job.settings.seed
+    trained = compute(backtest.train, name, model, panel, windows, seed=seed)
+    if isinstance(trained, FailedModel):
+        log.info("Left out %s: %s", name, trained.reason)
+    else:
+        log.info("Trained %s in %.1f s", name, trained.seconds)
+    return trained
+
+
+train = stage(_train, task_run_name="train {name}")
+
+
+@stage
+def evaluate(run: Run, trained: list[Candidate | FailedModel]) -> Verdict:
+    return run.plan.contest.judge(trained, run.inputs.panel, run.inputs.windows)

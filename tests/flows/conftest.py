@@ -1,0 +1,41 @@
+import os
+from unittest.mock import patch
+
+import pytest
+
+from rollcast.deployments.environment import set_defaults
+from rollcast.deployments.servers.launch import private_prefect
+
+
+@pytest.fixture(scope="session")
+def prefect_variables(tmp_path_factory):
+    """One real Prefect server for all of these tests, and the environment that points at it."""
+    with patch.dict(os.environ):
+        set_defaults()
+        server = private_prefect(tmp_path_factory.mktemp("prefect"))
+        variables = dict(os.environ)
+    with server:
+        server.wait_until_ready()
+        yield variables
+
+
+@pytest.fixture(scope="module")
+def prefect_api(prefect_variables):
+    """Flows that this module calls, here or in child processes, use that server."""
+    with patch.dict(os.environ, prefect_variables):
+        os.environ.pop("MLFLOW_TRACKING_URI", None)
+        from prefect.context import SettingsContext, root_settings_context
+        from prefect.settings import Settings
+
+        with SettingsContext(profile=root_settings_context().profile, settings=Settings()):
+            yield
+
+
+@pytest.fixture
+def quick_retries(prefect_api):
+    from rollcast.tasks.stage import RETRY_DELAYS
+
+    usual = RETRY_DELAYS.copy()
+    RETRY_DELAYS[:] = [0.01] * len(usual)
+    yield
+    RETRY_DELAYS[:] = usual
