@@ -1,0 +1,52 @@
+"""Every model's accuracy and CPU time at its defaults, on the same few monthly series."""
+
+import argparse
+import os
+import time
+
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+from threadpoolctl import threadpool_limits
+
+from benchmarks.harness import markdown
+from benchmarks.panels import CASES
+from rollcast.forecasting.evaluation.metrics import score, seasonal_scale
+from rollcast.forecasting.ingest import ingest
+from rollcast.forecasting.models.catalog import MODELS, WRAPPERS, build
+from rollcast.forecasting.settings.data import DataSettings
+
+SERIES = ("airline", "antidiabetic_drugs", "champagne", "nottingham_temperature", "quebec_cars")
+HORIZON = 12
+
+
+def cpu_seconds() -> float:
+    """With finished child processes, because Prophet fits in one."""
+    times = os.times()
+    return time.process_time() + times.children_user + times.children_system
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("models", nargs="*", default=[*MODELS, *(f"{w}+ets" for w in WRAPPERS)])
+    table = pd.concat(CASES[name].load() for name in SERIES)
+    whole = ingest(DataSettings(keys=["unique_id"], time=["ds"], value="y"), table).panel
+    panel, actuals = whole.until(whole.length - HORIZON), whole.values[:, -HORIZON:]
+    scales = seasonal_scale(panel.values, season=panel.season)[:, None]
+    rows = []
+    for name in parser.parse_args().models:
+        model, seconds = build(name), np.inf
+        with parallel_config(backend="sequential"), threadpool_limits(1):
+            # A quick model runs twice, so that imports and compilation do not count.
+            for _ in range(2):
+                started = cpu_seconds()
+                forecasts = model.fit(panel, horizon=HORIZON).predict(panel, HORIZON)
+                if (seconds := cpu_seconds() - started) > 15:
+                    break
+        scores = score(forecasts, actuals, scales)
+        rows.append((f"`{name}`", float(scores["mase"]), f"{scores['smape']:.1%}", seconds))
+    print(markdown(pd.DataFrame(rows, columns=["model", "MASE", "sMAPE", "CPU seconds"]), 3))
+
+
+if __name__ == "__main__":
+    main()
