@@ -42,7 +42,7 @@ class Decomposition:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The figures beside the key columns. A key named like a figure gets a suffix."""
-        return self.panel.keys.reset_index(drop=True).join(self.figures, lsuffix="_key")
+        return self.panel.keys.reset_index(drop=True).join(self.figures, suffixes=("_key", ""))
 
     @cached_property
     def summary(self) -> dict[str, float]:

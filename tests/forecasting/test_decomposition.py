@@ -1,9 +1,12 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from statsmodels.tsa.seasonal import seasonal_decompose
 
 from rollcast.forecasting import decomposition
 from rollcast.forecasting.decomposition import decompose
+from rollcast.forecasting.timeline import Timeline
 from tests.panels import panel_of, seasonal_values
 
 RANDOM = np.random.default_rng(0)
@@ -54,7 +57,7 @@ def test_a_series_is_measured_alike_alone_and_in_a_ragged_panel(monkeypatch):
 def test_series_with_nothing_to_find_have_no_season_and_raise_nothing(frequency, length):
     single = np.where(TIME == 0, 3, np.nan)
     values = np.array([0 * TIME, 0 * TIME + 1e12, TIME * np.nan, single, 0.1 * TIME])
-    found = decompose(panel_of(values[:, :length], frequency))
+    found = decompose(replace(panel_of(values[:, :length]), timeline=Timeline(frequency)))
     assert (found.table["season"] == 1).all()
     assert np.isfinite([*found.summary.values()]).all()
     assert found.components(2).empty

@@ -11,6 +11,7 @@ from statsmodels.tsa.arima.model import ARIMA
 from statsmodels.tsa.statespace.structural import UnobservedComponents
 
 from rollcast.forecasting.models.catalog import build
+from rollcast.forecasting.timeline import Timeline
 from tests.panels import panel_of, seasonal_values
 
 VALUES = seasonal_values(1, 96)[0] + np.random.default_rng(1).normal(0, 1.5, 96).cumsum()
@@ -118,6 +119,7 @@ def test_a_driver_is_used_when_its_future_is_known_and_left_out_when_not(name):
 @pytest.mark.parametrize("name", ["arima", "dlm", "prophet", "esn"])
 @pytest.mark.parametrize("frequency", ["hourly", "daily", "quarterly", "yearly", "undated"])
 def test_the_shortest_history_allowed_is_forecast_at_any_frequency(name, frequency):
-    panel = panel_of([3, 5, 4, np.nan, 6, 5, 7, 6, 8], frequency)
+    timeline = Timeline(frequency, None if frequency == "undated" else PANEL.timeline.first)
+    panel = replace(panel_of([3, 5, 4, np.nan, 6, 5, 7, 6, 8]), timeline=timeline)
     forecast, _ = forecast_of({"name": name} | ({"sizes": [20]} if name == "esn" else {}), panel, 2)
     assert (np.abs(forecast - 7) < 6).all()
