@@ -26,7 +26,7 @@ def republish(job: Job, inputs: Inputs, plan: Plan) -> Outcome:
         return unchanged(plan.repeats)
     with cluster(job.settings.dask), tracked(job, inputs, plan) as run:
         snapshot(run)
-        draft = predict(run, plan.reuses, decompose(run))
+        draft = predict(run, decompose(run))
         track(run, draft)
         register(run, draft)
         return publish(run, draft)

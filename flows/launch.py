@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from prefect import Flow, State, flow, tags
+from prefect import Flow, State, tags
 from prefect.client.schemas import FlowRun
 from prefect.context import FlowRunContext
 from prefect.states import Completed, Failed
@@ -35,7 +35,7 @@ TASKS_AT_ONCE = 4
 Horizon = Annotated[int, Field(ge=1, le=MAX_HORIZON)] | None
 
 _LAUNCHED: ContextVar[Job | None] = ContextVar("job", default=None)
-_ENDINGS: dict[type, str] = {Held: "held", Stale: "stale", Refusal: "refused"}
+_ENDINGS: dict[type, str] = {Held: "held", Stale: "stale", Refusal: "refused", Failure: "failed"}
 
 
 def launch(project_flow: Flow[..., Any], job: Job, **parameters: Any) -> Outcome:
@@ -53,7 +53,7 @@ def launch(project_flow: Flow[..., Any], job: Job, **parameters: Any) -> Outcome
 
 
 def project_flow(function: Callable[..., Any]) -> Flow[..., Any]:
-    return flow(
+    return Flow(
         function,
         task_runner=ThreadPoolTaskRunner(max_workers=TASKS_AT_ONCE),
         persist_result=False,
@@ -83,7 +83,7 @@ def supervise(
                 _recover(job, publishes)
                 outcome = follow(job, stages(job)) if publishes else stages(job)
     except (Refusal, Failure) as error:
-        ending = _ENDINGS.get(type(error), "failed")
+        ending = next(name for kind, name in _ENDINGS.items() if isinstance(error, kind))
         message = str(error) + " It will look again tomorrow." * look_again(flow_run)
         if publishes:
             _tell(project, job, ending, message)

@@ -100,7 +100,7 @@ class Contest:
             old = evaluation(self.champion)
         except Failure:
             old = None
-        decision = self._decide(old and blend_rmse(old), blend_rmse(new))
+        decision = self._decide(blend_rmse(old) if old else None, blend_rmse(new))
         if decision.promoted or old is None:
             return Verdict(new, recipe_of(self.challenger), decision, loser=old)
         return Verdict(old, recipe_of(self.champion), decision, loser=new)

@@ -30,8 +30,8 @@ class Run:
     job: Job
     inputs: Inputs
     plan: Plan
-    mlflow_id: str | None = None
-    prefect_id: str | None = None
+    mlflow_id: str
+    prefect_id: str | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +97,7 @@ def _draft(
         name=store.name,
         decomposition=decomposition,
         earlier=[publication.folder for publication in store.standing()],
-        trained_in=run.plan.reuses and run.plan.reuses.folder,
+        trained_in=run.plan.reuses.folder if run.plan.reuses else None,
     )
     findings = (_seasons(decomposition), *contents.findings)
     manifest = _manifest(run, training, findings, track_record=contents.track_record.metrics)

@@ -33,8 +33,8 @@ def compare(old: Panel, new: Panel) -> Comparison:
         was, now = old.timeline.frequency, new.timeline.frequency
         return Comparison((f"The data was {was} and is now {now}.",))
     if list(old.keys) != list(new.keys):
-        was, now = (", ".join(panel.keys) or "none" for panel in (old, new))
-        return Comparison((f"The key columns were {was} and are now {now}.",))
+        names = [", ".join(panel.keys) or "none" for panel in (old, new)]
+        return Comparison((f"The key columns were {names[0]} and are now {names[1]}.",))
     rows = old.rows_in(new.ids)
     present = (rows >= 0) & (new.counts[rows] > 0)
     before, shared = old.take(present), new.take(rows[present])
@@ -61,7 +61,7 @@ def compare(old: Panel, new: Panel) -> Comparison:
         _counted("series_new", new, new.rows_in(old.ids) < 0, "are new"),
         _counted("series_restated", before, restated.any(axis=1), "have restated history"),
     ]
-    return Comparison(tuple(filter(None, faults)), tuple(filter(None, changes)))
+    return Comparison(tuple(fault for fault in faults if fault), tuple(filter(None, changes)))
 
 
 def last_period(panel: Panel) -> str:

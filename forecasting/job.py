@@ -55,11 +55,10 @@ class Job:
         settings = read_project(project)
         as_filed = form_values(settings) | {"as_of": settings.as_of}
         changes = {name: value for name, value in form.items() if value and value != as_filed[name]}
-        if set(changes.get("models", ())) == set(as_filed["models"]):
+        if set(changes.get("models", ())) == set(listed := _labelled(settings)):
             del changes["models"]
         if "models" in changes:
             # A form holds names only: models that the file lists keep their options.
-            listed = _labelled(settings)
             changes["models"] = [listed.get(name, name) for name in changes["models"]]
         changed = parse_settings(settings.model_dump(exclude_unset=True) | changes)
         return cls(changed, force, trial=() if publish else tuple(changes))

@@ -47,7 +47,7 @@ def plan_retraining(job: Job, inputs: Inputs) -> Plan:
     if job.trial:
         return Plan("trial", Contest(inputs.models))
     destination, last = _predecessor(job, inputs)
-    recipe = last and last.manifest.training.recipe
+    recipe = last.manifest.training.recipe if last else None
     contest = Contest.between(
         inputs.models, recipe, tolerance=job.settings.tolerance, force=job.force
     )
@@ -57,6 +57,11 @@ def plan_retraining(job: Job, inputs: Inputs) -> Plan:
         p for p in _same_inputs(job, inputs, last) if p.manifest.training.digest == inputs.digest
     ]
     if repeats := _with_same_overrides(same, inputs):
+        if job.due is not None and repeats.standing == "withdrawn":
+            raise Stale(
+                f"The data is still that of publication {repeats.version}, which was rolled back. "
+                "Nothing was published."
+            )
         return Plan(destination, contest, repeats=repeats)
     if last in same:
         return Plan(destination, contest, reuses=last)

@@ -42,12 +42,14 @@ def mlflow_links(run: Run) -> dict[str, str]:
     return {"MLflow run": f"{experiment}/runs/{run.info.run_id}?{_CLASSIC}", **views}
 
 
-def save_views(client: MlflowClient, latest: Run) -> None:
+def save_views(client: MlflowClient, experiment: str, latest_run: str | None = None) -> None:
     """MLflow's own first view shows no metrics. These lead with RMSE."""
     searches = {
-        "models": (f"tags.mlflow.parentRunId = '{latest.info.run_id}'", "metrics.`rmse`", True),
+        "models": (f"tags.mlflow.parentRunId = '{latest_run}'", "metrics.`rmse`", True),
         "months": ("params.model = 'blend' and tags.run_kind != 'trial'", "params.`cutoff`", False),
     }
+    if latest_run is None:
+        del searches["models"]
     for key, (search, order, ascending) in searches.items():
         state = {"searchFilter": search, "orderByKey": order, "orderByAsc": ascending}
         state |= {"selectedColumns": _COLUMNS, "runsHiddenMode": "SHOW_ALL"}
@@ -56,6 +58,4 @@ def save_views(client: MlflowClient, latest: Run) -> None:
             "createdAt": int(time.time() * 1000),
             "state": json.dumps(state),
         }
-        client.set_experiment_tag(
-            latest.info.experiment_id, f"mlflow.sharedViewState.{key}", json.dumps(view)
-        )
+        client.set_experiment_tag(experiment, f"mlflow.sharedViewState.{key}", json.dumps(view))

@@ -43,7 +43,7 @@ def update_registry(job: Job) -> None:
         never_published = key not in publications
         # A pruned model stays while someone's own alias points at it.
         if never_published or not (publications[key].model.exists() or _aliases(client, version)):
-            get_artifact_repository(version.source, client.tracking_uri).delete_artifacts()
+            get_artifact_repository(str(version.source), client.tracking_uri).delete_artifacts()
             client.delete_model_version(store.name, version.version)
 
 

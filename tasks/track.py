@@ -88,7 +88,7 @@ def track(run: Run, draft: Draft, verdict: Verdict | None = None) -> None:
         if verdict is not None:
             parent = client.get_run(run.mlflow_id)
             _log_children(client, parent, run, verdict)
-            save_views(client, parent)
+            save_views(client, parent.info.experiment_id, run.mlflow_id)
             figures |= _scores(verdict.evaluation, BLEND)
             write_table(draft.leaderboard, folder / "leaderboard.csv")
             _save_series_scores(verdict.evaluation, folder / "by_series.parquet")
@@ -111,8 +111,8 @@ def _log_children(client: MlflowClient, parent: MlflowRun, run: Run, verdict: Ve
     entries = [(verdict.evaluation, name, name) for name in verdict.evaluation.leaderboard["model"]]
     if (loser := verdict.loser) is not None and verdict.decision is not None:
         side = "old champion" if verdict.decision.promoted else "challenger"
-        shared = [*verdict.evaluation.candidates, *verdict.evaluation.failures]
-        own = [c.name for c in (*loser.candidates, *loser.failures) if c not in shared]
+        own = [c.name for c in loser.candidates if c not in verdict.evaluation.candidates]
+        own += [f.name for f in loser.failures if f not in verdict.evaluation.failures]
         entries += [(loser, name, f"{name} ({side})") for name in (BLEND, *own)]
     tags = {
         name: parent.data.tags[name] for name in ("run_kind", PROJECT_TAG, "mlflow.source.name")

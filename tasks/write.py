@@ -5,7 +5,6 @@ import logging
 from rollcast.forecasting.champion import Verdict
 from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.drafting import Draft, Run, draft_backtest, draft_reused, draft_trained
-from rollcast.forecasting.publishing.store import Publication
 from rollcast.tasks.cluster import reuse_on_cluster
 from rollcast.tasks.stage import stage
 
@@ -19,7 +18,9 @@ def blend(run: Run, verdict: Verdict, components: Decomposition) -> Draft:
 
 
 @stage
-def predict(run: Run, champion: Publication, components: Decomposition) -> Draft:
+def predict(run: Run, components: Decomposition) -> Draft:
+    champion = run.plan.reuses
+    assert champion is not None
     log.info("Forecasting with the model of publication %s", champion.version)
     return draft_reused(run, champion, components, reuse_on_cluster)
 

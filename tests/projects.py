@@ -53,6 +53,7 @@ def staged(store, cutoff="2020-01-01", table=None, **fields):
         "project": store.name,
         "version": store.ledger().next_version,
         "rollcast_version": "0",
+        "mlflow_run_id": "0",
         "frequency": "monthly",
         "horizon": 1,
         "series": 1,

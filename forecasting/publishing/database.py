@@ -113,7 +113,7 @@ class _Destination:
 
     def _list(self, publication: Publication, status: str | None) -> None:
         manifest = publication.manifest
-        row = {"publication": manifest.version, "id": manifest.id, "status": status}
+        row: dict[str, Any] = {"publication": manifest.version, "id": manifest.id, "status": status}
         row |= {"cutoff": manifest.cutoff, "published_at": manifest.created, _OWNER: self.owner}
         self.connection.execute(self.index.insert().values(row))
 
@@ -169,8 +169,9 @@ def _copy(connection: sql.Connection, history: sql.Table, table: pa.Table) -> No
     target = Identifier(*filter(None, (history.schema, history.name)))
     columns = SQL(", ").join(map(Identifier, table.column_names))
     statement = SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(target, columns)
+    driver: Any = connection.connection
     try:
-        with connection.connection.cursor() as cursor, cursor.copy(statement) as copy:
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
             for batch in table.to_batches(BATCH_ROWS):
                 text = pa.BufferOutputStream()
                 pyarrow.csv.write_csv(batch, text, pyarrow.csv.WriteOptions(include_header=False))
@@ -199,6 +200,6 @@ def _stamped(publication: Publication) -> pa.Table:
     return pa.table(columns)
 
 
-def _sql_type(kind: pa.DataType) -> type[sql.types.TypeEngine[Any]]:
+def _sql_type(kind: pa.DataType) -> Any:
     types = {pa.int64(): sql.Integer, pa.date32(): sql.Date, pa.timestamp("s"): sql.DateTime}
     return sql.Double if pa.types.is_floating(kind) else types.get(kind, sql.UnicodeText)

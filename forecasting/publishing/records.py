@@ -109,6 +109,6 @@ class Manifest(Record):
     training: Training
     track_record: dict[str, float] = {}
     findings: list[dict[str, Any]] = []
-    mlflow_run_id: str | None = None
+    mlflow_run_id: str
     prefect_run_id: str | None = None
     files: dict[str, str] = {}

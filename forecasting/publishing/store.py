@@ -148,8 +148,10 @@ class Store:
             place.parent.mkdir(exist_ok=True)
             source.rename(place)
             flush(place.parent)
-        versions = ledger.versions | {version: "replayed" if replay else "published"}
-        self._point(ledger, ledger.current if replay else version, versions)
+        standing: Standing = "replayed" if replay else "published"
+        self._point(
+            ledger, ledger.current if replay else version, ledger.versions | {version: standing}
+        )
         self._discard_staging()
         return self._open(version, self.ledger())
 

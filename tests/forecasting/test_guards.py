@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 
 from rollcast.forecasting.guards import compare
+from rollcast.forecasting.ingest import ingest
+from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.timeline import Timeline
 from tests.panels import panel_of, seasonal_values
 
@@ -80,3 +82,10 @@ def test_sparse_demand_is_not_mistaken_for_a_collapse(seed):
 @pytest.mark.parametrize(("old", "new"), [(1, 1), (1, 2), (2, 30), (13, 14)])
 def test_very_short_histories_can_be_compared(old, new):
     assert compare(NEW.until(old), NEW.until(new)).faults == ()
+
+
+@pytest.mark.parametrize("name", ["aus_retail", "aus_tourism", "hospital"])
+def test_no_period_in_the_last_five_years_of_real_data_is_held(public_data, name):
+    panel = ingest(DataSettings(data=str(public_data / "panels" / f"{name}.csv.gz"))).panel
+    lengths = range(panel.length - 5 * panel.season, panel.length)
+    assert [n for n in lengths if compare(panel.until(n), panel.until(n + 1)).faults] == []

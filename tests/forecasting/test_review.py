@@ -58,6 +58,8 @@ def test_the_next_run_does_not_undo_a_rollback(project):
     record(project)
     project.store.restore(project.store.rollback_target())
     assert planned(project).repeats.standing == "withdrawn"
+    with pytest.raises(Stale, match="rolled back"):
+        planned(project, due=datetime.now(UTC))
 
 
 def test_a_month_that_was_only_forecast_is_still_trained_on(project):
