@@ -90,7 +90,7 @@ class Results:
         one, judge = self.forecasts[trial], _judge(trial)
         filtered, random = self._filtered(trial), self._random(trial)
         chance = self._rmse(trial, random)
-        shared = {"series": self.holdout.name, "protocol": trial.protocol}
+        shared: dict[str, Any] = {"series": self.holdout.name, "protocol": trial.protocol}
         shared |= trial.variant._asdict() | {"diverged": one.diverged}
 
         def row(name: str, picks: list[Ints], rmse: float) -> dict[str, Any]:

@@ -39,7 +39,6 @@ def test_lyapunov_exponent_is_log_two_for_the_logistic_map_and_zero_for_a_sine()
     )
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("delay", [1, 4])
 def test_svd_entropy_matches_antropy(delay):
     import antropy
