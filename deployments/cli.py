@@ -4,6 +4,7 @@ import atexit
 import gc
 import sys
 import warnings
+from collections.abc import Callable
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -28,20 +29,20 @@ app = App(
     version=_version,
     default_parameter=Parameter(negative=()),
     result_action="return_value",
+    suppress_keyboard_interrupt=False,
 )
-for position, command in enumerate(
-    [
-        running.run,
-        inspecting.check,
-        inspecting.init,
-        serving.serve,
-        running.forecast,
-        running.backtest,
-        publications.history,
-        publications.rollback,
-        inspecting.models,
-    ]
-):
+COMMANDS: list[Callable[..., None]] = [
+    running.run,
+    inspecting.check,
+    inspecting.init,
+    serving.serve,
+    running.forecast,
+    running.backtest,
+    publications.history,
+    publications.rollback,
+    inspecting.models,
+]
+for position, command in enumerate(COMMANDS):
     app.command(command, sort_key=position)
 app.command(studies.study)
 

@@ -4,6 +4,7 @@ from dataclasses import field, make_dataclass
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 from cyclopts import Group, Parameter
+from pydantic import BaseModel
 from pydantic.fields import FieldInfo
 
 from rollcast.forecasting.settings import Settings
@@ -12,7 +13,7 @@ from rollcast.forecasting.settings.modelling import ModellingSettings
 from rollcast.forecasting.settings.operations import OperationSettings
 from rollcast.forecasting.settings.planning import PlanningSettings
 
-_GROUPS = {
+_GROUPS: dict[type[BaseModel], Group] = {
     ModellingSettings: Group.create_ordered("Forecasting"),
     DataSettings: Group.create_ordered("Reading the data"),
     PlanningSettings: Group.create_ordered("Planning"),

@@ -7,7 +7,7 @@ from uuid import UUID
 
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
-from prefect.client.schemas.objects import FlowRun, StateType
+from prefect.client.schemas.objects import FlowRun, State, StateType
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events.filters import EventFilter, EventNameFilter, EventResourceFilter
 from prefect.states import Cancelled, Crashed, Scheduled
@@ -43,7 +43,9 @@ class Recovery:
             )
             missed = sorted((due, run.id) for run in late if (due := due_time(run)))
             for _, run_id in missed[:-1]:
-                merged = Cancelled(name="Skipped", message="A later missed run stands in for it.")
+                merged: State = Cancelled(
+                    name="Skipped", message="A later missed run stands in for it."
+                )
                 self.client.set_flow_run_state(run_id, merged, force=True)
 
     def bury_silent_runs(self) -> None:
@@ -55,7 +57,7 @@ class Recovery:
             message = f"The run {run.name} stopped without a word. The last publication stands."
             look_again(run)
             self.client.set_flow_run_state(run.id, Crashed(message=message), force=True)
-            if run.deployment_id in self.projects:
+            if run.deployment_id and run.deployment_id in self.projects:
                 notify(self.projects[run.deployment_id], "crashed", message)
 
     def repeat_interrupted(self, stopped: datetime) -> None:
@@ -66,7 +68,9 @@ class Recovery:
             end_time={"after_": stopped},
         ):
             if due_time(run):
-                owed = Scheduled(name="Interrupted", message="It runs again at the next start.")
+                owed: State = Scheduled(
+                    name="Interrupted", message="It runs again at the next start."
+                )
                 self.client.set_flow_run_state(run.id, owed, force=True)
 
     def ended_since(self, moment: datetime) -> list[FlowRun]:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
+from uuid import UUID
 
 from prefect.client.orchestration import get_client
 from prefect.deployments.runner import RunnerDeployment
@@ -29,43 +30,57 @@ def run_deployments(
     on_ready: Callable[[], None],
 ) -> None:
     """Returns after Ctrl-C or SIGTERM. Raises Failure if one of the servers stops."""
-    # One run at a time, counted in this process: a limit on the server could outlive a killed run.
-    # Paused schedules would silently skip a month that falls due while this is down.
-    runner = _Runner("rollcast", query_seconds=POLL_SECONDS, limit=1, pause_on_shutdown=False)
-    projects = {runner.add_deployment(one): settings for one, settings in deployments}
+    runner = _Runner([deployment for deployment, _ in deployments])
+    projects = dict(zip(runner.register(), (settings for _, settings in deployments), strict=True))
     with get_client(sync_client=True) as client:
         own_server = any(server.title == "Prefect" for server in servers)
         recovery = Recovery(client, projects, own_server)
         recovery.merge_missed_runs()
         watch = _Watch(recovery, servers)
         watch.start()
-        # The runner takes SIGTERM by itself: it cancels what is running, then returns.
-        signal.signal(signal.SIGINT, runner.handle_sigterm)
-        on_ready()
         try:
-            _poll_through_outages(runner)
+            on_ready()
+            stopped = _poll_through_outages(runner)
         finally:
             watch.finished.set()
             for server in servers:
                 server.require_running()
-        recovery.repeat_interrupted(runner.stopped)
+        recovery.repeat_interrupted(stopped)
 
 
 class _Runner(Runner):
     stopped: datetime
 
+    def __init__(self, deployments: Sequence[RunnerDeployment]) -> None:
+        # One run at a time, counted here: a limit on the server could outlive a killed run.
+        # Paused schedules would silently skip a month that falls due while this is down.
+        super().__init__("rollcast", query_seconds=POLL_SECONDS, limit=1, pause_on_shutdown=False)
+        self.deployments = deployments
+        self.registered: list[UUID] = []
+
+    def register(self) -> list[UUID]:
+        if not self.registered:
+            self.registered = [asyncio.run(self.aadd_deployment(one)) for one in self.deployments]
+        return self.registered
+
     def handle_sigterm(self, *args: object, **kwargs: object) -> None:
+        """Cancels what is running, after which `start` returns."""
         self.stopped = datetime.now(UTC)
         super().handle_sigterm()
 
 
-def _poll_through_outages(runner: Runner) -> None:
+def _poll_through_outages(runner: _Runner) -> datetime:
+    """Returns the moment at which it was told to stop."""
     while True:
         try:
+            runner.register()
+            signal.signal(signal.SIGINT, runner.handle_sigterm)
             asyncio.run(runner.start())
-            return
+            return runner.stopped
         except Exception:
             log.warning("Prefect or its database does not answer. Trying again.", exc_info=True)
+            # A runner that has failed cannot be started again.
+            runner = _Runner(runner.deployments)
             time.sleep(POLL_SECONDS)
 
 

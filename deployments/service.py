@@ -41,7 +41,7 @@ def run_service(
 def _serve(
     projects: dict[Path, Settings], workspace: Path, host: str, prefect_port: int, mlflow_port: int
 ) -> None:
-    addresses = {}
+    addresses: dict[str, str] = {}
     prefect = mlflow = None
     if not os.environ.get("PREFECT_API_URL"):
         prefect = listen(host, prefect_port, flag="--prefect-port")

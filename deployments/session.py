@@ -7,6 +7,7 @@ from pathlib import Path
 
 from rollcast.deployments import terminal
 from rollcast.deployments.environment import use_own_prefect
+from rollcast.deployments.interruption import end_promptly_on_signal
 from rollcast.deployments.servers.addresses import AUTH_VARIABLE, announced, credentials
 from rollcast.deployments.servers.launch import private_prefect
 from rollcast.forecasting.errors import Failure, Refusal
@@ -30,6 +31,7 @@ def flow_session(workspace: Path) -> Iterator[None]:
     Prefect reads its settings on import, so import flows inside this block.
     """
     open_workspace(workspace, log="run.log")
+    end_promptly_on_signal()
     with ExitStack() as stack:
         served = announced(workspace)
         own = served.pop("PREFECT_API_URL", None)

@@ -28,9 +28,9 @@ def _migrate() -> None:
     settings = get_current_settings()
     store = settings.home / "prefect.db"
     version = settings.home / "prefect.db.version"
-    url = settings.server.database.connection_url.get_secret_value()
+    url = settings.server.database.connection_url
     with FileLock(settings.home / "migration.lock"):
-        if not url.endswith(str(store)):
+        if url and not url.get_secret_value().endswith(str(store)):
             asyncio.run(_upgrade())
             return
         made_by = version.read_text() if version.exists() else None

@@ -36,6 +36,8 @@ def test_both_stores_work_on_postgresql_and_outlast_its_restart(tmp_path):
         stores = {
             "PREFECT_SERVER_DATABASE_CONNECTION_URL": prefect.replace("psycopg", "asyncpg"),
             "MLFLOW_TRACKING_URI": mlflow,
+            # With Prefect's five retries, the runner would wait three minutes before it failed.
+            "PREFECT_CLIENT_MAX_RETRIES": "1",
         }
         plain = rollcast("run", cwd=tmp_path, **stores)
         assert plain.returncode == 0, plain.stderr

@@ -33,17 +33,21 @@ def test_without_a_cluster_work_stays_in_this_process():
 
 
 @pytest.mark.parametrize(
-    "name",
+    "choice",
     [
         "seasonal_naive",
         "arima",
         pytest.param("ets", marks=pytest.mark.slow),
         pytest.param("gru", marks=pytest.mark.slow),
+        pytest.param(
+            {"name": "ensemble", "members": 40, "widths": [4, 4], "updates": [10, 20]},
+            marks=pytest.mark.slow,
+        ),
     ],
 )
-def test_forecasts_on_the_cluster_equal_local_ones(scheduler, name):
+def test_forecasts_on_the_cluster_equal_local_ones(scheduler, choice):
     panel = panel_of(seasonal_values(series=3, length=24, season=4), "quarterly")
-    arguments = (name, build(name), panel, plan_windows(panel, horizon=2, count=1))
+    arguments = ("model", build(choice), panel, plan_windows(panel, horizon=2, count=1))
     with cluster(scheduler):
         remote = compute(train, *arguments, seed=3)
     local = train(*arguments, seed=3)
