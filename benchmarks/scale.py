@@ -57,6 +57,12 @@ def main() -> None:
     for before, (count, seconds, peak, tasks) in pairwise(rows):
         ratio = seconds / rows[1][1]
         print(f"| {count:,} | {seconds:.0f} | {ratio:.1f} | {peak:.2f} | {tasks - before[3]} |")
+    (few, early, low, _), (many, late, high, _) = rows[-2:]
+    print("\n| series (extrapolated) | minutes | peak GB |\n|--:|--:|--:|")
+    for count in (1_000_000, 10_000_000):
+        beyond = (count - many) / (many - few)
+        minutes, peak = (late + beyond * (late - early)) / 60, high + beyond * (high - low)
+        print(f"| {count:,} | {minutes:.0f} | {peak:.0f} |")
     print(f"\n`rollcast --help`: {helps:.2f} s")
 
 

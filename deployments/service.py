@@ -111,10 +111,12 @@ def _greet(projects: list[Settings], addresses: dict[str, str]) -> None:
 
 def _runs_page(workspace: Path, name: str) -> str:
     """MLflow's front page leads to its views for language models, which show no runs."""
+    from rollcast.tasks.links import save_views
     from rollcast.tasks.tracking_store import experiment_id, open_store
 
     client = open_store(workspace)
-    experiment = client.get_experiment(experiment_id(client, workspace, name))
-    page = f"/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
-    has_view = "mlflow.sharedViewState.months" in experiment.tags
-    return f"{page}&viewStateShareKey=months" if has_view else page
+    experiment = experiment_id(client, workspace, name)
+    save_views(client, experiment)
+    return (
+        f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey=months"
+    )
