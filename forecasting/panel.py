@@ -1,15 +1,19 @@
 """Many series at one frequency, as arrays."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from threading import Lock
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.timeline import Timeline
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +80,20 @@ class Panel:
 
     def until(self, stop: int) -> "Panel":
         """The first `stop` periods, without copying."""
-        return replace(self, values=self.values[:, :stop])
+        if stop >= self.length:
+            return self
+        return self.once(stop, lambda: replace(self, values=self.values[:, :stop]))
+
+    def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Work on this panel that several models need, done by whichever thread asks first."""
+        lock, done = vars(self).setdefault("_shared", {}).setdefault(key, (Lock(), []))
+        with lock:
+            if not done:
+                done.append(compute())
+        return done[0]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_shared"}
 
     def take(self, rows: Ints | Bools | slice) -> "Panel":
         return replace(

@@ -15,6 +15,7 @@ from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import map_threads
 from rollcast.forecasting.planning.drivers import driver_findings, with_drivers
 from rollcast.forecasting.planning.hierarchy import hierarchy_of, with_totals
 from rollcast.forecasting.planning.overrides import apply_overrides, read_overrides
@@ -29,7 +30,7 @@ def forecast(data: pd.DataFrame | str | PathLike[str], **options: Any) -> Result
     models = lineup(settings.models)
     ingested = ingest(settings, frame)
     panel, windows = prepare(ingested, settings)
-    trained = [train(k, model, panel, windows, seed=settings.seed) for k, model in models.items()]
+    trained = map_threads(lambda k: train(k, models[k], panel, windows, seed=settings.seed), models)
     return conclude(evaluate(trained, panel, windows), ingested, settings)
 
 

@@ -14,8 +14,11 @@ from rollcast.forecasting.publishing.workspace import mlflow_folder
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
-# Tasks retry in sight of the user. MLflow's own seven retries would hang for four minutes first.
-_HTTP_RETRIES = "1"
+_CLIENT_DEFAULTS = {
+    # Tasks retry in sight of the user. MLflow's own seven retries would hang for minutes first.
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
+}
 
 
 def tracking_uri(workspace: Path) -> str:
@@ -24,7 +27,8 @@ def tracking_uri(workspace: Path) -> str:
 
 def open_store(workspace: Path) -> "MlflowClient":
     """A client, on a store that is created first if it is the workspace's and is new."""
-    os.environ.setdefault("MLFLOW_HTTP_REQUEST_MAX_RETRIES", _HTTP_RETRIES)
+    for variable, value in _CLIENT_DEFAULTS.items():
+        os.environ.setdefault(variable, value)
     from mlflow import MlflowClient
 
     uri, folder = tracking_uri(workspace), mlflow_folder(workspace)

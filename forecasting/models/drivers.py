@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from weakref import WeakKeyDictionary
+from functools import partial
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.effects import effect_of_drivers, learn_effects
@@ -11,9 +11,6 @@ from rollcast.forecasting.models.wrapper import Wrapper
 from rollcast.forecasting.panel import Panel
 
 EFFECTS = "driver_effects"
-
-# Every model of a run needs the same effects at the same cutoffs.
-_LEARNT: WeakKeyDictionary[Panel, dict[int, State]] = WeakKeyDictionary()
 
 
 class Drivers(Wrapper):
@@ -29,14 +26,13 @@ class Drivers(Wrapper):
             fits = self.inner.fit_rolling(panel, cutoffs, horizon=horizon, seed=seed)
             yield from (Fitted(self, fitted.state) for fitted in fits)
             return
-        learnt = _LEARNT.setdefault(panel, {})
+        learnt = {}
         baseline = panel.values.copy()
         # The inner model may carry work forward, so it gets one history for all cutoffs. Each
         # stretch of it is adjusted by the effects known at the first cutoff that sees it.
         for cutoff in reversed(cutoffs):
             past = panel.until(cutoff)
-            if cutoff not in learnt:
-                learnt[cutoff] = learn_effects(past)
+            learnt[cutoff] = past.once(EFFECTS, partial(learn_effects, past))
             factor, shift = effect_of_drivers(learnt[cutoff], past, 0)
             baseline[:, :cutoff] = (past.values - shift) / factor
         plain = replace(panel, values=baseline, drivers={})

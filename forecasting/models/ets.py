@@ -1,23 +1,23 @@
 """Exponential smoothing as a weighted average over a grid, in place of one optimised fit."""
 
+from functools import cache
 from itertools import product
 from typing import Literal
 
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.models.smoothing import (
     PHI,
+    Smoother,
     first_observed,
-    forecast_in_chunks,
     kernel,
     line,
     moving_average,
     seasonal_means,
     smooth,
 )
-from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.timeline import Timeline
 
 # Rows of the grid after those that `smooth` reads.
 SLOPE_SHARE, PENALTY = 5, 6
@@ -35,13 +35,16 @@ TRENDS = (
 # gamma / (1 - alpha)
 GAMMAS = (0.0, 0.12, 0.3, 0.6)
 # Dividing the information criterion by 2 would be Bayesian. No form is true, so be less sure.
-TEMPERATURE = 4.0
+TEMPERATURE = 6.0
+# Errors are not independent, so a long series says no more than this many observations would.
+MAX_EVIDENCE = 100
+# A starting season counts each cycle this much as the one before, and a position as a parameter.
+SEASON_DISCOUNT, SEASON_PENALTY = 0.8, 0.75
 MAX_CYCLES = 8
 MIN_MEMORY = 500
-TUNE = np.array([4.0, 0.7, 0.6, 1.0, 200.0])
 
 
-class ExponentialSmoothing(Model):
+class ExponentialSmoothing(Smoother):
     """Averages simple, trended and seasonal forms, with and without a log, by how well they fit."""
 
     name = "ets"
@@ -52,19 +55,17 @@ class ExponentialSmoothing(Model):
     season: Literal["auto", "none", "always"] = "auto"
     """The same for seasons. A season needs nearly two cycles of history."""
 
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
-        short, long = (*map(round, panel.timeline.cycles), 1, 1)[:2]
+    def extend(self, values: Floats, timeline: Timeline, horizon: int) -> Floats:
+        short, long = (*map(round, timeline.cycles), 1, 1)[:2]
         if self.season == "none":
             short = long = 1
         trends = {"auto": NO_TREND + TRENDS, "none": NO_TREND, "always": TRENDS}[self.trend]
         grids = _grid(trends, (0.0,)), _grid(trends, GAMMAS)
-        recent = panel.values[:, -max(MAX_CYCLES * long, MAX_CYCLES * short, MIN_MEMORY) :]
-        plain = self.season != "always"
-        return forecast_in_chunks(
-            lambda values: _forecast(values, *grids, short, long, plain, horizon, TUNE), recent
-        )
+        recent = np.array(values[:, -max(MAX_CYCLES * long, MAX_CYCLES * short, MIN_MEMORY) :])
+        return _forecast(recent, *grids, short, long, self.season != "always", horizon)
 
 
+@cache
 def _grid(trends: tuple[tuple[float, ...], ...], gammas: tuple[float, ...]) -> Floats:
     sets = [
         (alpha, alpha * beta, gamma * (1 - alpha), gamma * (1 - alpha) / 2, phi, share, spent)
@@ -82,7 +83,6 @@ def _forecast(
     long: int,
     allow_plain: bool,
     horizon: int,
-    tune: Floats,
 ) -> Floats:
     forecasts = np.full((len(values), horizon), np.nan)
     for row in range(len(values)):
@@ -105,14 +105,14 @@ def _forecast(
                 form = 3 * logged + used
                 grid = seasonal_grid if used else plain_grid
                 periods = (short if used else 1), (long if used > 1 else 1)
-                path, variance, criteria[form] = _average(scaled, grid, periods, horizon, tune)
+                path, variance, criteria[form] = _average(scaled, grid, periods, horizon)
                 path *= seen.std()
                 if logged:
                     # Half the variance turns the median into the mean.
                     lift = min(variance * (seen.std() / unit) ** 2 / 2, 0.5)
                     path = np.minimum(unit * np.exp(path / unit + lift), 10 * seen.max())
                 paths[form] = path if logged else path + seen.mean()
-        weights = np.exp((criteria.min() - criteria) / tune[0])
+        weights = np.exp((criteria.min() - criteria) / TEMPERATURE)
         for form in range(6):
             paths[form] *= weights[form] / weights.sum()
         forecasts[row] = paths.sum(axis=0)
@@ -121,13 +121,13 @@ def _forecast(
 
 @kernel
 def _average(
-    series: Floats, grid: Floats, periods: tuple[int, int], horizon: int, tune: Floats
+    series: Floats, grid: Floats, periods: tuple[int, int], horizon: int
 ) -> tuple[Floats, float, float]:
     """One form's mean path over the grid, its one-step variance and its information criterion."""
     sets, n = grid.shape[1], len(series)
     adjusted = series.copy()
-    season, spent = _take_season(adjusted, periods[0], sets, tune)
-    long_season, long_spent = _take_season(adjusted, periods[1], sets, tune)
+    season, spent = _take_season(adjusted, periods[0], sets)
+    long_season, long_spent = _take_season(adjusted, periods[1], sets)
     slope = line(adjusted)[1]
     opening = adjusted[: max(periods[0] // 2, 4)]
     level, trend = np.zeros(sets, np.float32), grid[SLOPE_SHARE] * np.float32(slope)
@@ -140,9 +140,9 @@ def _average(
     criteria = np.empty(sets)
     for k in range(sets):
         fit = observed * np.log(squares[k] / observed + 1e-12) if squares[k] < 1e30 else np.inf
-        criteria[k] = fit + 2 * (grid[PENALTY, k] + tune[3] * (spent + long_spent))
-    criteria *= min(1.0, tune[4] / observed)
-    weights = np.exp((criteria.min() - criteria) / tune[0])
+        criteria[k] = fit + 2 * (grid[PENALTY, k] + SEASON_PENALTY * (spent + long_spent))
+    criteria *= min(1.0, MAX_EVIDENCE / observed)
+    weights = np.exp((criteria.min() - criteria) / TEMPERATURE)
     total = weights.sum()
     path = np.zeros(horizon)
     for k in np.flatnonzero(weights > 1e-4):
@@ -152,11 +152,12 @@ def _average(
             seasonal = season[(n + step) % periods[0], k] + long_season[(n + step) % periods[1], k]
             path[step] += weights[k] * (level[k] + seasonal)
     path /= weights[weights > 1e-4].sum()
-    return path, squares[criteria.argmin()] / observed, criteria.min() - tune[0] * np.log(total / sets)
+    criterion = criteria.min() - TEMPERATURE * np.log(total / sets)
+    return path, squares[criteria.argmin()] / observed, criterion
 
 
 @kernel
-def _take_season(series: Floats, period: int, sets: int, tune: Floats) -> tuple[Floats, float]:
+def _take_season(series: Floats, period: int, sets: int) -> tuple[Floats, float]:
     """Subtract a starting season in place. Returns it for each set, and the parameters it spent."""
     states = np.zeros((period, sets), np.float32)
     if period == 1:
@@ -164,7 +165,7 @@ def _take_season(series: Floats, period: int, sets: int, tune: Floats) -> tuple[
     detrended = series - moving_average(series, period)
     if len(series) < 2 * period:
         detrended = series - line(series)[1] * np.arange(len(series))
-    season = seasonal_means(detrended, period, tune[1])
+    season = seasonal_means(detrended, period, SEASON_DISCOUNT)
     spent = period - 1.0
     if period > 200:
         # A year of days has too few cycles to estimate each day alone.

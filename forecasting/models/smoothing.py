@@ -1,23 +1,37 @@
 """Compiled building blocks of exponential smoothing and Theta. Gaps are NaN throughout."""
 
-from collections.abc import Callable
+from abc import abstractmethod
 
 import numpy as np
 from numba import njit
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.models.protocol import Model, State
+from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.timeline import Timeline
 
 # All of fastmath but its promise that there is no NaN.
 kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 
 ALPHA, BETA, GAMMA, LONG_GAMMA, PHI = range(5)
+CHUNK_CELLS = 20_000
 
 
-def forecast_in_chunks(forecast: Callable[[Floats], Floats], values: Floats) -> Floats:
-    """Run a kernel over the rows of `values` on all cores."""
-    parts = chunks(len(values), 64)
-    return np.concatenate(map_threads(lambda rows: forecast(np.array(values[rows])), parts))
+class Smoother(Model):
+    """A model with nothing to learn, whose kernel forecasts each row of an array alone."""
+
+    @abstractmethod
+    def extend(self, values: Floats, timeline: Timeline, horizon: int) -> Floats:
+        """(series, time) -> (series, horizon), on the calling thread."""
+
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+        def part(rows: slice) -> Floats:
+            return self.extend(panel.values[rows], panel.timeline, horizon)
+
+        parts = chunks(len(panel), max(CHUNK_CELLS // max(panel.length, 1), 1))
+        # The networks start from these forecasts too.
+        return panel.once((self, horizon), lambda: np.concatenate(map_threads(part, parts)))
 
 
 @kernel

@@ -4,22 +4,21 @@ import numpy as np
 from pydantic import Field
 
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.models.smoothing import (
     ALPHA,
     PHI,
+    Smoother,
     first_observed,
-    forecast_in_chunks,
     kernel,
     line,
     moving_average,
     seasonal_means,
     smooth,
 )
-from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.timeline import Timeline
 
 
-class Theta(Model):
+class Theta(Smoother):
     """y(n + k) = level + (1 - 1 / theta) slope (k - 1 + (1 - (1 - alpha)^n) / alpha)."""
 
     name = "theta"
@@ -30,14 +29,11 @@ class Theta(Model):
     alpha: float | None = Field(default=None, gt=0, le=1)
     """The smoothing rate. By default, the best of a grid for each series."""
 
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+    def extend(self, values: Floats, timeline: Timeline, horizon: int) -> Floats:
         alphas = np.linspace(0.07, 1, 32) if self.alpha is None else np.array([self.alpha])
         grid = np.zeros((PHI + 1, len(alphas)), np.float32)
         grid[ALPHA] = alphas
-        share = 1 - 1 / self.theta
-        return forecast_in_chunks(
-            lambda values: _forecast(values, grid, share, panel.season, horizon), panel.values
-        )
+        return _forecast(np.array(values), grid, 1 - 1 / self.theta, timeline.season, horizon)
 
 
 @kernel

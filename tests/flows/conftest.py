@@ -25,10 +25,14 @@ def prefect_api(prefect_variables):
     with patch.dict(os.environ, prefect_variables):
         os.environ.pop("MLFLOW_TRACKING_URI", None)
         from prefect.context import SettingsContext, root_settings_context
+        from prefect.events.worker import EventsWorker
+        from prefect.logging.handlers import APILogWorker
         from prefect.settings import Settings
 
         with SettingsContext(profile=root_settings_context().profile, settings=Settings()):
             yield
+            APILogWorker.drain_all()
+            EventsWorker.drain_all()
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import resource
 import signal
+import sys
 import threading
 
 # Not 1, which any unexpected exception gives.
@@ -35,6 +36,11 @@ def exit_status(process):
 
 def kill():
     os.kill(os.getpid(), signal.SIGKILL)
+
+
+def kill_after_the_commit():
+    """At the first thing that follows the ledger: the `current` link."""
+    sys.addaudithook(lambda event, _: event == "os.symlink" and kill())
 
 
 def fill_disk():

@@ -21,10 +21,13 @@ from rollcast.forecasting.job import Job
 from rollcast.forecasting.settings import parse_settings
 from rollcast.tasks.tracking_store import open_store, tracking_uri
 from tests.flows import forks
-from tests.flows.observing import assert_all_agree
+from tests.flows.observing import assert_all_agree, champion
 from tests.projects import Project, assert_whole, names_in
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
+
+SMALL_ENSEMBLE = {"name": "ensemble", "members": 2, "widths": [4, 4], "updates": [5, 5]}
+SMALL_ENSEMBLE |= {"interpolations": ["none"], "filters": ["none"]}
 
 
 def test_two_runs_at_once_on_a_new_workspace_publish_once(tmp_path):
@@ -47,6 +50,16 @@ def after_a_disaster(project, before):
     )
     assert_all_agree(project)
     return "before the commit" if current.version == before else "after the commit"
+
+
+def test_a_run_killed_just_after_its_commit_is_completed_by_the_next(tmp_path):
+    project = Project(tmp_path)
+    retrain(str(project.file))
+    project.deliver(49)
+    killed = forks.start_retrain(project, forks.kill_after_the_commit)
+    assert forks.exit_status(killed) == -signal.SIGKILL
+    assert champion(project).tags["publication"] == "1"
+    assert after_a_disaster(project, before=1) == "after the commit"
 
 
 @pytest.mark.slow
@@ -119,9 +132,12 @@ def test_mlflow_going_away_at_any_call_leaves_a_whole_publication(
 
 
 @pytest.mark.slow
-def test_a_replay_of_24_months_gives_24_publications_and_memory_stays_flat(tmp_path, public_data):
+@pytest.mark.parametrize(
+    "models", [["ets", "theta", SMALL_ENSEMBLE], None], ids=["small", "default"]
+)
+def test_a_replay_of_24_months_gives_24_publications_in_flat_memory(tmp_path, public_data, models):
     options = {"data": str(public_data / "panels/aus_retail.csv.gz"), "workspace": str(tmp_path)}
-    options["models"] = ["seasonal_naive", "ets", "theta", "gru"]
+    options["models"] = models
     months, megabytes = pd.period_range("2017-01", "2018-12", freq="M"), []
     for month in months:
         job = Job.prepare(parse_settings(options | {"as_of": str(month)}))
@@ -131,9 +147,7 @@ def test_a_replay_of_24_months_gives_24_publications_and_memory_stays_flat(tmp_p
     assert list(job.store.history()["cutoff"]) == [f"{month}-01" for month in months]
     client = open_store(tmp_path)
     experiment = client.get_experiment_by_name("aus_retail").experiment_id
-    networks = client.search_runs(
-        [experiment], "params.model = 'gru' and metrics.training_loss > 0"
-    )
-    assert len(networks) == 24
+    networks = client.search_runs([experiment], "metrics.training_loss > 0")
+    assert len(networks) >= 24
     print(f"\nResident MB after each month: {[round(size) for size in megabytes]}")
     assert np.median(megabytes[-6:]) < 1.05 * np.median(megabytes[3:9])

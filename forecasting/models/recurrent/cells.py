@@ -5,7 +5,7 @@ weights: a unit with none going in or out stays at zero, gets no gradient, and s
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -79,11 +79,6 @@ def dense_weights(
 def dense(weights: Tensors, inputs: tf.Tensor, *, name: str = "dense") -> tf.Tensor:
     """(members, batch, features) -> (members, batch, outputs)."""
     return tf.matmul(inputs, weights[f"{name}_kernel"]) + weights[f"{name}_bias"]
-
-
-def unroll(cell: Cell, weights: Tensors, inputs: tf.Tensor, **options: Any) -> tf.Tensor:
-    """Run a `layer` once."""
-    return layer(cell, weights, **options)(inputs)
 
 
 def layer(

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rollcast.forecasting.models.recurrent.backend import keras
-from rollcast.forecasting.models.recurrent.cells import cell_weights, dense_weights, unroll
+from rollcast.forecasting.models.recurrent.cells import cell_weights, dense_weights, layer
 
 LAYERS = {"rnn": keras.layers.SimpleRNN, "lstm": keras.layers.LSTM, "gru": keras.layers.GRU}
 
@@ -19,7 +19,7 @@ def test_stacked_cell_matches_keras_given_the_same_weights(cell, steps):
     weights["cell_bias"] = rng.normal(size=weights["cell_bias"].shape).astype("float32")
     inputs = rng.normal(size=(2, 4, steps, 2)).astype("float32")
 
-    outputs = unroll(cell, weights, inputs).numpy()
+    outputs = layer(cell, weights)(inputs).numpy()
 
     layer = LAYERS[cell](5, return_sequences=True)
     layer.build(inputs.shape[1:])
@@ -27,7 +27,7 @@ def test_stacked_cell_matches_keras_given_the_same_weights(cell, steps):
         kernel, recurrent, bias = (array[member] for array in weights.values())
         layer.set_weights([kernel, recurrent, bias.squeeze()])
         np.testing.assert_allclose(outputs[member], layer(inputs[member]), atol=1e-5)
-    np.testing.assert_array_equal(unroll(cell, weights, inputs, last_only=True), outputs[:, :, -1])
+    np.testing.assert_array_equal(layer(cell, weights, last_only=True)(inputs), outputs[:, :, -1])
 
 
 @pytest.mark.parametrize("cell", LAYERS)
@@ -36,9 +36,9 @@ def test_a_narrow_member_with_a_short_window_ignores_its_padding(cell):
     stacked = cell_weights(cell, generators(1, 2), 2, np.array([3, 7]))
     alone = cell_weights(cell, generators(1), 2, 3)
 
-    outputs = unroll(cell, stacked, inputs, windows=np.array([2, 6])).numpy()[0]
+    outputs = layer(cell, stacked, windows=np.array([2, 6]))(inputs).numpy()[0]
 
-    expected = unroll(cell, alone, inputs[:1, :, -2:])[0]
+    expected = layer(cell, alone)(inputs[:1, :, -2:])[0]
     np.testing.assert_allclose(outputs[:, -2:, :3], expected, atol=1e-6)
     assert not outputs[:, :-2].any()
     assert not outputs[..., 3:].any()

@@ -1,0 +1,143 @@
+"""RNN, LSTM, GRU and NNETAR: one set of options. TensorFlow loads when one is trained or run."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.models.ets import ExponentialSmoothing
+from rollcast.forecasting.models.protocol import Fitted, Model, State
+from rollcast.forecasting.models.recurrent.examples import MIN_HISTORY
+from rollcast.forecasting.models.recurrent.views import Viewer
+from rollcast.forecasting.models.theta import Theta
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import chunks, map_threads
+
+if TYPE_CHECKING:
+    from rollcast.forecasting.models.recurrent.architecture import Architecture
+
+GUIDES = {"ets": ExponentialSmoothing(), "theta": Theta()}
+# Seasons in the default window, by season length. Any other length gets 8.
+WINDOW_SEASONS = {4: 6, 12: 4, 52: 3}
+# Longer horizons are forecast in blocks of this many steps, each fed back.
+MAX_BLOCK = 200
+CHUNK_SERIES = 1_024
+
+
+class Network(Model):
+    cell: ClassVar[Literal["rnn", "lstm", "gru"] | None]
+
+    window: int | None = Field(default=None, ge=1, le=5_000)
+    """Values read. Whole seasons are read one season a step, any other window one value a step."""
+
+    width: int = Field(default=32, ge=1, le=1_024)
+    """Units in a layer."""
+
+    depth: int = Field(default=1, ge=1, le=8)
+    """Layers that read the window."""
+
+    members: int = Field(default=2, ge=1, le=64)
+    """Networks trained side by side from different starts, and averaged."""
+
+    guides: tuple[Literal["ets", "theta"], ...] = ("ets", "theta")
+    """The network corrects the first one's forecast. With none, it forecasts on its own."""
+
+    strategy: Literal["direct", "recursive"] = "direct"
+    """All steps at once, or one step that is fed back."""
+
+    scope: Literal["global", "series"] = "global"
+    """One network for all series, or one for each."""
+
+    steps: int | None = Field(default=None, ge=1, le=100_000)
+    """Updates of the weights. By default, more for more data, up to a limit."""
+
+    loss: Literal["huber", "mse", "mae", "mape", "poisson"] = "huber"
+    optimizer: Literal["sgd", "momentum", "rmsprop", "adam"] = "adam"
+    learning_rate: float = Field(default=0.003, gt=0, le=1)
+
+    def min_history(self, panel: Panel) -> int:
+        return MIN_HISTORY + 1
+
+    def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
+        return next(self.fit_rolling(panel, [panel.length], horizon=horizon, seed=seed)).state
+
+    def fit_rolling(
+        self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int
+    ) -> Iterator[Fitted]:
+        from rollcast.forecasting.models.recurrent.fitting import Fitter
+
+        window = self.window or panel.season * WINDOW_SEASONS.get(panel.season, 8)
+        shape = {
+            "window": window,
+            "patch": panel.season if window % panel.season == 0 else 1,
+            "block": min(horizon, MAX_BLOCK) if self.strategy == "direct" else 1,
+        }
+        fitter = Fitter(self, *self._parts(shape))
+        if self.scope == "global":
+            yield from (Fitted(self, shape | s) for s in fitter.rolling(panel, cutoffs, seed=seed))
+            return
+        runs = [
+            fitter.rolling(panel.take(row), cutoffs, seed=seed) for row in chunks(len(panel), 1)
+        ]
+        for states in zip(*runs, strict=True):
+            each = [state["weights"] for state in states]
+            weights = {name: np.stack([w[name] for w in each]) for name in each[0]}
+            longest = max((state["loss"] for state in states), key=len)
+            yield Fitted(self, shape | {"ids": panel.ids, "weights": weights, "loss": longest})
+
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+        forecasts = self._next_block(state, panel)
+        floor = np.where(panel.never_negative, 0, -np.inf)[:, None]
+        while forecasts.shape[1] < horizon:
+            fed_back = replace(panel, values=np.hstack([panel.values, forecasts.clip(floor)]))
+            forecasts = np.hstack([forecasts, self._next_block(state, fed_back)])
+        return forecasts[:, :horizon]
+
+    def _next_block(self, state: State, panel: Panel) -> Floats:
+        viewer, architecture = self._parts(state)
+        paths = [guide.forecast({}, panel, viewer.block) for guide in viewer.guides]
+        own = panel.rows_in(state["ids"]) if self.scope == "series" else None
+
+        def part(rows: slice) -> Floats:
+            weights = state["weights"]
+            if own is not None:
+                if own[rows.start] < 0:
+                    return np.full((1, viewer.block), np.nan)
+                weights = {name: array[own[rows.start]] for name, array in weights.items()}
+            views = viewer.of(panel.values[rows], [path[rows] for path in paths], panel)
+            return architecture.forecast(weights, views)
+
+        size = CHUNK_SERIES if own is None else 1
+        return np.concatenate(map_threads(part, chunks(len(panel), size)))
+
+    def _parts(self, shape: State) -> tuple[Viewer, "Architecture"]:
+        from rollcast.forecasting.models.recurrent.architecture import Architecture
+
+        guides = tuple(GUIDES[name] for name in self.guides)
+        return (
+            Viewer(shape["window"], shape["block"], guides),
+            Architecture(self.cell, self.width, self.depth, shape["patch"]),
+        )
+
+
+class RNN(Network):
+    name = "rnn"
+    cell = "rnn"
+
+
+class LSTM(Network):
+    name = "lstm"
+    cell = "lstm"
+
+
+class GRU(Network):
+    name = "gru"
+    cell = "gru"
+
+
+class NNETAR(Network):
+    name = "nnetar"
+    cell = None
