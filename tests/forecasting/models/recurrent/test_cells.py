@@ -21,12 +21,12 @@ def test_stacked_cell_matches_keras_given_the_same_weights(cell, steps):
 
     outputs = layer(cell, weights)(inputs).numpy()
 
-    layer = LAYERS[cell](5, return_sequences=True)
-    layer.build(inputs.shape[1:])
+    reference = LAYERS[cell](5, return_sequences=True)
+    reference.build(inputs.shape[1:])
     for member in range(2):
         kernel, recurrent, bias = (array[member] for array in weights.values())
-        layer.set_weights([kernel, recurrent, bias.squeeze()])
-        np.testing.assert_allclose(outputs[member], layer(inputs[member]), atol=1e-5)
+        reference.set_weights([kernel, recurrent, bias.squeeze()])
+        np.testing.assert_allclose(outputs[member], reference(inputs[member]), atol=1e-5)
     np.testing.assert_array_equal(layer(cell, weights, last_only=True)(inputs), outputs[:, :, -1])
 
 
