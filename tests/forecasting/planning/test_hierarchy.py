@@ -57,6 +57,14 @@ def test_a_total_of_zero_does_not_push_its_series_below_zero():
     assert reconciled[0] == reconciled[1] > 0
 
 
+def test_a_total_that_was_never_negative_stays_so_though_one_of_its_series_has_been():
+    values = seasonal_values(3) * [[1], [1], [-0.1]]
+    panel = with_totals(crossed(values), ["total"])
+    total, *series = reconcile(np.array([[0.0], [5.0], [5.0], [-900.0]]), panel)[:, 0]
+    assert total == pytest.approx(0) == sum(series)
+    assert series[2] < 0 < min(series[:2])
+
+
 def test_a_gap_does_not_dent_the_total_and_an_ended_series_leaves_it():
     values = np.array([[10.0] * 30, [5.0] * 30, [2.0] * 10 + [np.nan] * 20])
     values[1, [4, 29]] = np.nan
