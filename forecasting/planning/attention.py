@@ -8,7 +8,7 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats, observed_mean, ratio
 from rollcast.forecasting.columns import amount, period_names, series_names
-from rollcast.forecasting.planning.earlier import Earlier
+from rollcast.forecasting.planning.earlier import Earlier, before_this_cutoff, to_compare_with
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.result import Result
 
@@ -31,20 +31,38 @@ class Concern:
     detail: Callable[[int], str]
 
 
-def needing_attention(
-    result: Result, earlier: Sequence[Earlier]
-) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The MAX_LISTED largest concerns (row, series, reason, detail, size), and all counted."""
+@dataclass(frozen=True, eq=False)
+class Attention:
+    """`listed` has the MAX_LISTED largest concerns: row, series, reason, detail and size.
+
+    `counts` counts every concern by its reason, and `series` those that have any.
+    """
+
+    listed: pd.DataFrame
+    counts: dict[str, int]
+    series: int
+
+
+def needing_attention(result: Result, earlier: Sequence[Earlier]) -> Attention:
     bottom = np.arange(len(result.panel)) >= hierarchy_of(result.panel).totals
-    concerns = [*_since_earlier(result, earlier), *_comings_and_goings(result, earlier)]
-    concerns += [_outliers(result), _fallbacks(result)]
+    compared, scored = (
+        to_compare_with(earlier, result.panel),
+        before_this_cutoff(earlier, result.panel),
+    )
+    concerns = [_revisions(result, compared[-1])] if compared else []
+    if scored:
+        concerns.append(_surprises(result, scored[-1]))
+    if len(scored) >= BIAS_RUN:
+        concerns.append(_lasting_bias(result, scored[-BIAS_RUN:]))
+    concerns += [*_comings_and_goings(result, scored), _outliers(result), _fallbacks(result)]
     parts = []
     for number, concern in enumerate(concerns):
         rows = np.flatnonzero(concern.flagged & bottom)
         size = np.abs(np.nan_to_num(concern.size[rows]))
         parts.append(pd.DataFrame({"row": rows, "concern": number, "size": size}))
     counts = {c.reason: len(part) for c, part in zip(concerns, parts, strict=True) if len(part)}
-    ranked = pd.concat(parts).sort_values("size", ascending=False, kind="stable").head(MAX_LISTED)
+    flagged = pd.concat(parts)
+    ranked = flagged.sort_values("size", ascending=False, kind="stable").head(MAX_LISTED)
     listed = [(concerns[n], row) for n, row in zip(ranked["concern"], ranked["row"], strict=True)]
     table = {
         "row": ranked["row"].to_numpy(),
@@ -53,18 +71,7 @@ def needing_attention(
         "detail": pd.array([concern.detail(row) for concern, row in listed], dtype="str"),
         "size": ranked["size"].to_numpy(),
     }
-    return pd.DataFrame(table), counts
-
-
-def _since_earlier(result: Result, earlier: Sequence[Earlier]) -> Iterator[Concern]:
-    if not earlier:
-        return
-    yield _revisions(result, earlier[-1])
-    scored = [publication for publication in earlier if publication.start < result.panel.length]
-    if scored:
-        yield _surprises(result, scored[-1])
-    if len(scored) >= BIAS_RUN:
-        yield _lasting_bias(result, scored[-BIAS_RUN:])
+    return Attention(pd.DataFrame(table), counts, flagged["row"].nunique())
 
 
 def _revisions(result: Result, last: Earlier) -> Concern:
@@ -76,9 +83,11 @@ def _revisions(result: Result, last: Earlier) -> Concern:
     large = np.abs(new - old) > np.maximum(LARGE_REVISION * np.abs(old), noise)
 
     def detail(row: int) -> str:
+        ends = (_period(result, result.panel.length + step) for step in (0, periods - 1))
+        span = " to ".join(dict.fromkeys(ends))
         share = f" ({(new[row] - old[row]) / abs(old[row]):+.0%})" if old[row] else ""
         return (
-            f"The forecast for the next {periods} periods went from {amount(old[row] * periods)} "
+            f"The forecast for {span} went from {amount(old[row] * periods)} "
             f"to {amount(new[row] * periods)}{share}."
         )
 

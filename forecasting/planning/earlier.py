@@ -62,6 +62,16 @@ class Earlier:
         return np.where((self.positions >= 0)[:, None], values[self.positions], np.nan)
 
 
+def before_this_cutoff(earlier: Sequence[Earlier], panel: Panel) -> list[Earlier]:
+    """Without one made from the same periods, which the new publication only replaces."""
+    return [publication for publication in earlier if publication.start < panel.length]
+
+
+def to_compare_with(earlier: Sequence[Earlier], panel: Panel) -> Sequence[Earlier]:
+    """What changes are measured from. Correcting an override must not hide the month's news."""
+    return before_this_cutoff(earlier, panel) or earlier
+
+
 def read_earlier(folders: Sequence[Path], panel: Panel) -> list[Earlier]:
     """The last of `folders` for each cutoff up to the panel's, oldest first.
 

@@ -14,6 +14,8 @@ from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.hierarchy import Hierarchy, hierarchy_of
 from rollcast.forecasting.planning.reading import SideTable
 
+FOLLOWS = "follows an override at another level"
+
 
 def read_overrides(path: str | PathLike[str], panel: Panel) -> pd.DataFrame:
     """Columns: the keys, period, override and override_reason. Saved, it can be read again."""
@@ -74,7 +76,7 @@ def apply_overrides(
         # Rounding must not carry a bound across the forecast.
         moved[name] = (np.minimum if name.startswith("lo") else np.maximum)(moved[name], final)
     reasons = np.full(len(table), None)
-    reasons[change != 0] = "follows an override at another level"
+    reasons[change != 0] = FOLLOWS
     cells = np.searchsorted(live, rows) * horizon + steps
     reasons[cells] = overrides["override_reason"].fillna("").replace("", "no reason given")
     extra = {"model_forecast": table["forecast"], "override_reason": pd.array(reasons, dtype="str")}

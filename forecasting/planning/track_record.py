@@ -59,6 +59,36 @@ class TrackRecord:
         return {name: float(value) for name, value in figures.items() if np.isfinite(value)}
 
     @property
+    def curves(self) -> dict[str, dict[int, float]]:
+        """Each figure by periods ahead, as in `wape_by_step`."""
+        return self.by_step.set_index("step").add_suffix("_by_step").to_dict()
+
+    def describe(self) -> str:
+        """The whole record in a planner's words. Empty until an actual has arrived."""
+        if not (figures := self.metrics):
+            return ""
+        count = int(figures["publications"])
+        said = [f"{count} earlier publication{'s' * (count != 1)} can be checked against actuals."]
+        if "wape" in figures:
+            said.append(
+                f"Forecasts missed by {figures['wape']:.1%} on average, and ran "
+                f"{_sided(figures['bias'], 'too high', 'too low')} overall."
+            )
+        if (gain := figures.get("gain_over_seasonal_naive")) is not None:
+            said.append(
+                f"By RMSE, they were {_sided(gain, 'better', 'worse')} than repeating the last "
+                "season (seasonal naive)."
+            )
+        said.append(f"{figures['coverage_80']:.1%} of actuals fell inside the 80% interval.")
+        if (gain := figures.get("override_gain")) is not None:
+            said.append(
+                f"Overrides {'helped' if gain >= 0 else 'hurt'}: where they changed a forecast "
+                f"({figures['overridden_points']:,.0f} in all), the error was "
+                f"{_sided(gain, 'lower', 'higher')} than the model's."
+            )
+        return " ".join(said)
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         if (drift := self.metrics.get("error_vs_backtest", 0)) <= DRIFT_RATIO:
             return ()
@@ -74,6 +104,10 @@ def score_earlier(earlier: Sequence[Earlier], panel: Panel) -> TrackRecord:
     if scored := [sums for sums in scored if len(sums)]:
         return TrackRecord(pd.concat(scored, ignore_index=True))
     return TrackRecord(pd.DataFrame(columns=["cutoff", "step", "age", *_SUMS], dtype=float))
+
+
+def _sided(share: float, above_zero: str, below_zero: str) -> str:
+    return f"{abs(share):,.1%} {above_zero if share >= 0 else below_zero}"
 
 
 def _sums(earlier: Earlier, panel: Panel) -> pd.DataFrame:

@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.columns import period_names
-from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
 from rollcast.forecasting.evaluation.fallback import FALLBACK
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.planning.attention import needing_attention
+from rollcast.forecasting.planning.attention import Attention, needing_attention
 from rollcast.forecasting.planning.earlier import read_earlier
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.planning.track_record import TrackRecord, score_earlier
+from rollcast.forecasting.publishing.backtest_tables import BacktestTables
 from rollcast.forecasting.publishing.formats import replacing, write_table
 from rollcast.forecasting.publishing.layout import (
     FORECAST_CSV,
@@ -34,7 +34,6 @@ if TYPE_CHECKING:
 
 # Excel is slow to write and to open, so each sheet of a large panel holds its largest series.
 SHEET_CELLS = 400_000
-_BACKTEST_TABLES = ("leaderboard", "by_step", "by_level", "promise")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,9 +43,8 @@ class Contents:
     name: str
     total: float
     track_record: TrackRecord
-    attention: pd.DataFrame
-    attention_counts: dict[str, int]
-    backtest: dict[str, pd.DataFrame]
+    attention: Attention
+    backtest: BacktestTables
     findings: tuple[Finding, ...]
 
 
@@ -71,11 +69,12 @@ def write_contents(
     panel = result.panel
     publications = read_earlier(earlier, panel)
     record = score_earlier(publications, panel)
-    attention, counts = needing_attention(result, publications)
-    backtest = _backtest_tables(result.evaluation, trained_in)
+    attention = needing_attention(result, publications)
+    evaluation = result.evaluation
+    backtest = BacktestTables.of(evaluation) if evaluation else BacktestTables.read(trained_in)
     total = np.nansum(result.wide()[hierarchy_of(panel).bottom], axis=0)
     findings = record.findings + result.findings
-    contents = Contents(name, float(total.sum()), record, attention, counts, backtest, findings)
+    contents = Contents(name, float(total.sum()), record, attention, backtest, findings)
 
     write_table(result.table, folder / FORECAST_PARQUET)
     write_table(result.table, folder / FORECAST_CSV)
@@ -91,8 +90,8 @@ def write_contents(
         "total": total.tolist(),
     }
     reference = FALLBACK.predict(panel, result.horizon)[panel.live]
-    details = backtest | {
-        "attention": attention.drop(columns="row"),
+    details = vars(backtest) | {
+        "attention": attention.listed.drop(columns="row"),
         "quarters_and_years": result.quarters_and_years,
         "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
         "track_record": record.sums,
@@ -117,20 +116,3 @@ def export(folder: Path, path: Path) -> None:
             write_workbook(folder, draft)
         else:
             shutil.copyfile((folder / FORECAST_CSV).with_suffix(draft.suffix), draft)
-
-
-def _backtest_tables(
-    evaluation: Evaluation | None, trained_in: Path | None
-) -> dict[str, pd.DataFrame]:
-    if evaluation is None:
-        return {
-            name: read_detail(trained_in, name) if trained_in else pd.DataFrame()
-            for name in _BACKTEST_TABLES
-        }
-    # The track record scores the bottom level, so that is what it is held to, step by step.
-    bottom = hierarchy_of(evaluation.panel).bottom
-    actuals = evaluation.actuals[:, bottom]
-    cells = {"miss": evaluation.backtests[BLEND][:, bottom] - actuals, "size": actuals}
-    promise = pd.DataFrame({name: np.nansum(np.abs(c), axis=(0, 1)) for name, c in cells.items()})
-    tables = evaluation.leaderboard, evaluation.by_step, evaluation.by_level, promise
-    return dict(zip(_BACKTEST_TABLES, tables, strict=True))

@@ -6,6 +6,7 @@ HEADINGS = {
     "detail": "Detail",
     "size": "At stake in a period",
     "model": "Model",
+    "method": "What it is",
     "level": "Level",
     "span": "Quarter or year",
     "period": "Period",

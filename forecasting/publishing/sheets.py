@@ -11,6 +11,7 @@ import xlsxwriter
 from rollcast.forecasting.errors import Refusal
 
 MAX_ROWS = 1_048_576
+MAX_TEXT = 32_767
 PERCENT_SUFFIX = ", %"
 _FIRST_EXCEL_DATE = pd.Timestamp("1900-03-01")
 
@@ -63,6 +64,8 @@ def _number_format(title: str, column: pd.Series) -> str:
 
 
 def _write_text(sheet: Any, row: int, column: int, text: str, *style: Any) -> int:
+    # Given more than a cell holds, XlsxWriter would drop the rest of the row.
+    text = text[:MAX_TEXT]
     if text.startswith("<r>") and text.endswith("</r>"):
         # XlsxWriter takes such a string for its own rich-text XML, and would not escape it.
         return int(sheet.write_rich_string(row, column, "<", text[1:-1], ">", *filter(None, style)))

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 from collections.abc import Sequence
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,10 +13,12 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rollcast.forecasting.columns import amount, period_names, series_names
+from rollcast.forecasting.models.catalog import MODELS
 from rollcast.forecasting.planning.earlier import Earlier
+from rollcast.forecasting.planning.overrides import FOLLOWS
 from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
 from rollcast.forecasting.publishing.report.headline import headline
-from rollcast.forecasting.publishing.report.series import pack_series
+from rollcast.forecasting.publishing.report.series import Packed, pack_series
 from rollcast.forecasting.result import Result
 
 if TYPE_CHECKING:
@@ -25,8 +28,10 @@ if TYPE_CHECKING:
 MAX_BYTES = 14_500_000
 ATTENTION_SHOWN = 15
 OVERRIDES_SHOWN = 25
-_ROOM_FOR_TEXT = 500_000
 _CHARTED_MODELS = 6
+_METHODS = {"blend": "The published mix of the others"} | {
+    name: entry.helps.partition(". ")[0] for name, entry in MODELS.items()
+}
 
 
 def write_report(
@@ -40,10 +45,9 @@ def write_report(
         files("plotly").joinpath("package_data", "plotly.min.js").read_text(encoding="utf-8"),
         files(__name__).joinpath("report.js").read_text(encoding="utf-8"),
     ]
-    first = contents.attention["row"].unique()[:ATTENTION_SHOWN]
-    attention = contents.attention[contents.attention["row"].isin(first)]
-    room = MAX_BYTES - _ROOM_FOR_TEXT - sum(map(len, scripts))
-    series = pack_series(result, earlier, decomposition, first=first, max_bytes=room)
+    listed = contents.attention.listed
+    first = listed["row"].unique()[:ATTENTION_SHOWN]
+    attention = listed[listed["row"].isin(first)]
     top = headline(result, earlier)
     environment = Environment(
         loader=PackageLoader(__name__, "."),
@@ -53,29 +57,35 @@ def write_report(
         lstrip_blocks=True,
     )
     environment.filters |= {"amount": amount, "percent": _percent, "cell": _cell}
-    page = environment.get_template("report.html").render(
+    render = partial(
+        environment.get_template("report.html").render,
         result=result,
         contents=contents,
         record=contents.track_record,
         top=top,
         attention=[concerns for _, concerns in attention.groupby("row", sort=False)],
         overrides=_overrides(result),
+        on_overrides=[f for f in result.findings if f.kind.endswith("overrides")],
         seasons=decomposition.describe() if decomposition else None,
-        series=series,
+        methods=_METHODS,
         data={"total": top.chart, "steps": _error_by_step(contents)},
         headings=HEADINGS | PERCENTAGES,
         scripts=scripts,
         # The page may run these scripts and no others, and may load nothing at all.
         digests=[base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts],
     )
-    path.write_text(page, encoding="utf-8", newline="\n")
+    room = MAX_BYTES - len(render(series=Packed("", *[len(result.panel)] * 2, 0)).encode())
+    series = pack_series(
+        result, earlier, contents.backtest, decomposition, first=first, max_bytes=room
+    )
+    path.write_text(render(series=series), encoding="utf-8", newline="\n")
 
 
 def _overrides(result: Result) -> pd.DataFrame:
     """The largest changes that planners made."""
     if "override_reason" not in result.table:
         return pd.DataFrame()
-    table = result.table[result.table["override_reason"].notna()]
+    table = result.table[result.table["override_reason"].fillna(FOLLOWS) != FOLLOWS]
     change = (table["forecast"] - table["model_forecast"]).abs()
     table = table.loc[change.nlargest(OVERRIDES_SHOWN).index]
     return table.assign(
@@ -85,10 +95,10 @@ def _overrides(result: Result) -> pd.DataFrame:
 
 
 def _error_by_step(contents: "Contents") -> list[dict[str, Any]]:
-    by_step, live = contents.backtest["by_step"], contents.track_record.by_step
+    by_step, live = contents.backtest.by_step, contents.track_record.by_step
     curves = {}
     if len(by_step):
-        best = contents.backtest["leaderboard"]["model"].head(_CHARTED_MODELS)
+        best = contents.backtest.leaderboard["model"].head(_CHARTED_MODELS)
         for model in dict.fromkeys(["blend", *best]):
             curves[model] = by_step[by_step["model"] == model]
     curves["as published"] = live

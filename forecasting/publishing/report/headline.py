@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, ratio
-from rollcast.forecasting.columns import NUMBERS, period_names
-from rollcast.forecasting.planning.earlier import Earlier
-from rollcast.forecasting.planning.hierarchy import TOTAL, bridged_history, hierarchy_of
+from rollcast.forecasting.columns import ALL, NUMBERS, period_names
+from rollcast.forecasting.planning.earlier import Earlier, to_compare_with
+from rollcast.forecasting.planning.hierarchy import bridged_history, hierarchy_of
 from rollcast.forecasting.result import Result
 
 UNITS = {
@@ -32,6 +32,7 @@ class Headline:
     Attributes:
         growth: Against `compared`, the latest actual periods at the same point of the season.
         revision: Against the last publication, over the `shared` periods that both cover.
+        correction: Against a later one still, made from the same periods as this.
     """
 
     unit: str
@@ -42,6 +43,7 @@ class Headline:
     growth: float
     compared: str
     revision: float
+    correction: float
     shared: int
     previous: str | None
     has_intervals: bool
@@ -68,13 +70,19 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
     spans = result.quarters_and_years
     each = len(spans) // int(panel.live.sum())
     # Bounds do not add up: a total has intervals only if it was forecast as a series.
-    if has_intervals := len(panel) == 1 or hierarchy.levels[0] == TOTAL:
+    if has_intervals := len(panel) == 1 or bool(
+        hierarchy.totals and (panel.keys.iloc[0] == ALL).all()
+    ):
         chart |= {name: _numbers(result.wide(name)[0]) for name in NUMBERS}
         spans = spans.head(each)
     else:
         spans = spans.iloc[each * int(panel.live[: hierarchy.totals].sum()) :]
         spans = spans.groupby("span", sort=False)[["actual_so_far", "forecast"]].sum().reset_index()
-    before = earlier[-1].still_ahead(earlier[-1].total, panel, horizon) if earlier else np.empty(0)
+    older = to_compare_with(earlier, panel)
+    before, replaced = (
+        some[-1].still_ahead(some[-1].total, panel, horizon) if some else np.empty(0)
+        for some in (older, earlier[len(older) :])
+    )
     chart["before"] = before.tolist()
     back = -(-horizon // panel.season) * panel.season
     comparable = history[-back:][:horizon].sum() if back <= panel.length else np.nan
@@ -91,10 +99,11 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
         last=last,
         series=int(panel.live[bottom].sum()),
         growth=float(ratio(forecast.sum() - comparable, abs(comparable))),
-        revision=float(ratio((forecast[: len(before)] - before).sum(), abs(before.sum()))),
+        revision=_change(forecast, before),
+        correction=_change(forecast, replaced),
         compared=" to ".join(dict.fromkeys(compared)),
         shared=len(before),
-        previous=earlier[-1].cutoff if earlier else None,
+        previous=older[-1].cutoff if older else None,
         has_intervals=has_intervals,
         has_gaps=bool((np.isnan(panel.values[bottom]) & ~np.isnan(bridged))[:, -shown:].any()),
         spans=spans.head(_SPANS_SHOWN),
@@ -105,6 +114,10 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
 def axis(periods: pd.Index) -> list[Any]:
     """Periods as Plotly takes them."""
     return (periods.astype(str) if isinstance(periods, pd.DatetimeIndex) else periods).tolist()
+
+
+def _change(forecast: Floats, before: Floats) -> float:
+    return float(ratio((forecast[: len(before)] - before).sum(), abs(before.sum())))
 
 
 def _summed(values: Floats) -> Floats:

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
+from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.columns import NUMBERS, period_names, series_names
-from rollcast.forecasting.evaluation.evaluate import BLEND
-from rollcast.forecasting.planning.earlier import Earlier
+from rollcast.forecasting.planning.earlier import Earlier, to_compare_with
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.publishing.backtest_tables import WINDOWS_KEPT, BacktestTables
 from rollcast.forecasting.publishing.report.headline import axis
 from rollcast.forecasting.result import Result
 
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 BYTES_PER_NUMBER = 2.6
 MAX_HISTORY = 2000
 EARLIER_SHOWN = 3
-BACKTESTS_SHOWN = 3
 # Lines that are drawn but never tabled keep three or four digits, which compress far better.
 _ROUGH = np.uint32(0xFFFFF000)
 
@@ -41,6 +40,7 @@ class Packed:
 def pack_series(
     result: Result,
     earlier: Sequence[Earlier],
+    backtest: BacktestTables,
     decomposition: "Decomposition | None",
     *,
     first: Ints,
@@ -52,13 +52,13 @@ def pack_series(
     by_size = np.argsort(-size, kind="stable")
     ranked = by_size[np.argsort(~np.isin(by_size, first), kind="stable")]
     numbers = max_bytes / BYTES_PER_NUMBER
-    ahead = horizon * (len(NUMBERS) + min(len(earlier), EARLIER_SHOWN) + BACKTESTS_SHOWN)
+    ahead = horizon * (len(NUMBERS) + min(len(earlier), EARLIER_SHOWN) + WINDOWS_KEPT)
     periods = max(int((numbers / len(panel) - ahead) / 3), 3 * horizon, 2 * panel.season)
     periods = min(periods, panel.length, MAX_HISTORY)
     count = int(np.clip(numbers / (3 * periods + ahead), 1, len(panel)))
     while True:
         rows = by_size[np.isin(by_size, ranked[:count])]
-        text = _packed(result, earlier, decomposition, rows, periods)
+        text = _packed(result, earlier, backtest, decomposition, rows, periods)
         if len(text) <= max_bytes or count == 1:
             return Packed(text, count, len(panel) - count, periods)
         count = max(int(0.97 * count * max_bytes / len(text)), 1)
@@ -67,6 +67,7 @@ def pack_series(
 def _packed(
     result: Result,
     earlier: Sequence[Earlier],
+    backtest: BacktestTables,
     decomposition: "Decomposition | None",
     rows: Ints,
     periods: int,
@@ -86,7 +87,7 @@ def _packed(
     add("history", 0, panel.values[rows], exact=True)
     for name in (*NUMBERS, *result.table.columns.intersection(["model_forecast"])):
         add(name, panel.length, result.wide(name)[rows], exact=True)
-    visible = [e for e in earlier if e.start + e.horizon > origin]
+    visible = [e for e in to_compare_with(earlier, panel) if e.start + e.horizon > origin]
     # The last publication, and others spread over one horizon before it.
     for publication in visible[:: -max(horizon // 2, 1)][:EARLIER_SHOWN]:
         add("earlier", publication.start, publication.read("forecast")[rows], publication.cutoff)
@@ -100,16 +101,11 @@ def _packed(
         "models": labels[rows].tolist(),
         "levels": hierarchy.levels[rows].tolist() if hierarchy.totals else None,
     }
-    if evaluation := result.evaluation:
-        blended, actuals = evaluation.backtests[BLEND][:, rows], evaluation.actuals[:, rows]
-        for cutoff, window in [*zip(evaluation.windows.cutoffs, blended, strict=True)][
-            -BACKTESTS_SHOWN:
-        ]:
-            add("backtest", cutoff, window)
-        size = observed_mean(np.abs(actuals), (0, 2))
-        for name, forecasts in {"wape": blended, "naive": evaluation.reference[:, rows]}.items():
-            wape = ratio(observed_mean(np.abs(forecasts - actuals), (0, 2)), size)
-            add(name, origin, wape[:, None])
+    errors, windows = backtest.of_series(panel, rows)
+    for start, forecasts in windows.items():
+        add("backtest", start, forecasts)
+    for name, wape in errors.items():
+        add(name, origin, wape[:, None])
     if decomposition:
         for name, part in zip(("trend", "season"), decomposition.parts(rows), strict=True):
             add(name, 0, part)

@@ -40,6 +40,7 @@ def assert_matches_by_hand(folders, sales, keys):
     by_step, whole = by_hand(folders, sales, keys)
     record = read_track_record(folders[-1])
     np.testing.assert_allclose(record.by_step[by_step.columns], by_step, rtol=1e-9, atol=1e-12)
+    assert record.curves["wape_by_step"] == pytest.approx(by_step["wape"].to_dict())
     assert {name: record.metrics[name] for name in whole.index} == pytest.approx(whole.to_dict())
 
 
@@ -76,6 +77,7 @@ def test_only_the_last_publication_of_a_cutoff_counts_and_its_overrides_are_judg
     )
     metrics = contents.track_record.metrics
     assert (metrics["points"], metrics["overridden_points"], metrics["override_gain"]) == (5, 1, 1)
+    assert "Overrides helped" in contents.track_record.describe()
 
 
 def test_errors_far_above_the_backtests_are_reported(tmp_path):

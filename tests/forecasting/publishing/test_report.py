@@ -67,7 +67,7 @@ def test_searching_shows_a_series_chart_offline_with_markup_as_text(tmp_path):
 def test_a_report_keeps_to_its_size_and_says_what_it_left_out(tmp_path, monkeypatch):
     sales = long_table(panel_of(seasonal_values(600)))
     publish(tmp_path / "one", sales[:72])
-    limit = (tmp_path / "one/report.html").stat().st_size + 600_000
+    limit = (tmp_path / "one/report.html").stat().st_size + 100_000
     monkeypatch.setattr(report, "MAX_BYTES", limit)
     publish(tmp_path / "many", sales)
     page = (tmp_path / "many/report.html").read_text(encoding="utf-8")

@@ -1,0 +1,80 @@
+"""The backtest as a publication keeps it, so that one made without training can show it too."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
+from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.hierarchy import hierarchy_of
+from rollcast.forecasting.publishing.layout import read_detail
+
+WINDOWS_KEPT = 3
+
+
+@dataclass(frozen=True, eq=False)
+class BacktestTables:
+    """Every table is empty where there was no backtest.
+
+    Attributes:
+        promise: The summed misses and actuals at each step, which the track record is held to.
+        backtest_windows: The first period of each of the last few windows.
+        backtest_series: Each series' id, its WAPE and seasonal naive's, then the blend's
+            forecasts in those windows.
+    """
+
+    leaderboard: pd.DataFrame
+    by_step: pd.DataFrame
+    by_level: pd.DataFrame
+    promise: pd.DataFrame
+    backtest_windows: pd.DataFrame
+    backtest_series: pd.DataFrame
+
+    @classmethod
+    def of(cls, evaluation: Evaluation) -> "BacktestTables":
+        panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.backtests[BLEND]
+        misses, sizes = np.abs(blended - actuals), np.abs(actuals)
+        # The track record scores the bottom level, so that is what it is held to.
+        bottom = hierarchy_of(panel).bottom
+        promise = {
+            name: np.nansum(cells[:, bottom], axis=(0, 1))
+            for name, cells in {"miss": misses, "size": sizes}.items()
+        }
+        size = observed_mean(sizes, (0, 2))
+        errors = {
+            name: ratio(observed_mean(cells, (0, 2)), size)
+            for name, cells in {
+                "wape": misses,
+                "naive": abs(evaluation.reference - actuals),
+            }.items()
+        }
+        kept = blended[-WINDOWS_KEPT:].transpose(1, 0, 2).astype(np.float32)
+        forecasts = pd.DataFrame(kept.reshape(len(panel), -1)).rename(columns=str)
+        cutoffs = np.array(evaluation.windows.cutoffs[-WINDOWS_KEPT:], dtype=int)
+        return cls(
+            evaluation.leaderboard,
+            evaluation.by_step,
+            evaluation.by_level,
+            pd.DataFrame(promise),
+            pd.DataFrame({"period": panel.timeline.labels(cutoffs)}),
+            pd.DataFrame({"id": panel.ids, **errors}).join(forecasts),
+        )
+
+    @classmethod
+    def read(cls, folder: Path | None) -> "BacktestTables":
+        return cls(
+            *(read_detail(folder, f.name) if folder else pd.DataFrame() for f in fields(cls))
+        )
+
+    def of_series(self, panel: Panel, rows: Ints) -> tuple[dict[str, Floats], dict[int, Floats]]:
+        """These rows' errors by name, and their forecasts by the column that each window starts
+        in. A series that has appeared since has NaN."""
+        if self.backtest_windows.empty:
+            return {}, {}
+        found = self.backtest_series.set_index("id").reindex(panel.ids[rows])
+        errors = {name: found.pop(name).to_numpy() for name in ("wape", "naive")}
+        starts = panel.timeline.columns(pd.Index(self.backtest_windows["period"])).tolist()
+        return errors, dict(zip(starts, np.hsplit(found.to_numpy(), len(starts)), strict=True))
