@@ -1,9 +1,17 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
 
+from tests.postgres import postgres_server
+
 ROOT = Path(__file__).parent.parent
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and so would every process that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
@@ -13,3 +21,17 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("no public data: set ROLLCAST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def _postgres():
+    with postgres_server() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(_postgres):
+    """The one PostgreSQL server of these tests. It is running, even if the last test stopped it."""
+    if not _postgres.running:
+        _postgres.start()
+    return _postgres

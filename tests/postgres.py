@@ -28,6 +28,10 @@ class Postgres:
         command = [self.programs / program, "-D", self.folder / "data", *arguments]
         subprocess.run(command, user=OWNER, cwd=self.folder, check=True, capture_output=True)
 
+    @property
+    def running(self):
+        return (self.folder / "data" / "postmaster.pid").exists()
+
     def start(self):
         options = f"-h 127.0.0.1 -p {self.port} -k {self.folder} -c fsync=off"
         self.run("pg_ctl", "start", "-t", "180", "-l", self.folder / "log", "-o", options)
@@ -64,5 +68,5 @@ def postgres_server():
         try:
             yield server
         finally:
-            if (server.folder / "data" / "postmaster.pid").exists():
+            if server.running:
                 server.stop()

@@ -6,6 +6,7 @@ import sys
 import tomllib
 
 import pytest
+import sqlalchemy
 
 from rollcast.deployments.cli import dispatch
 from rollcast.deployments.commands import inspecting
@@ -13,6 +14,7 @@ from rollcast.forecasting.models.catalog import MODELS
 from rollcast.forecasting.settings import Settings
 from tests.conftest import ROOT
 from tests.deployments.projects import write_project, write_sales
+from tests.postgres import PASSWORD
 from tests.processes import finish, start
 
 
@@ -92,6 +94,18 @@ def test_init_pins_what_was_detected_and_can_move_with_its_folder(rollcast, tmp_
     assert expected.items() <= pinned.items()
     (tmp_path / "old").rename(tmp_path / "new")
     assert json.loads(rollcast("check", "new/a.toml", "--json")[1])["series"] == 3
+
+
+def test_init_and_check_read_a_query_and_keep_no_password(
+    rollcast, tmp_path, postgres, monkeypatch
+):
+    monkeypatch.setenv("ROLLCAST_SOURCE_URL", url := postgres.database())
+    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.NullPool)
+    write_sales(tmp_path).to_sql("sales", engine, index=False)
+    status, said, _ = rollcast("init", "--query", "SELECT * FROM sales", "--name", "sales")
+    assert status == 0
+    assert PASSWORD not in said + (tmp_path / "rollcast.toml").read_text()
+    assert json.loads(rollcast("check", "--json")[1])["observations"] == 144
 
 
 def test_init_never_overwrites_a_project(rollcast, tmp_path):

@@ -4,15 +4,14 @@ import json
 import re
 import signal
 import socket
-import threading
 from datetime import UTC, datetime, timedelta
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
 
+from tests import projects
 from tests.browser import browser_page
 from tests.deployments.projects import prefect_rows, write_project, write_sales
 from tests.deployments.served import FREE_PORTS, served
@@ -21,20 +20,8 @@ from tests.processes import eventually, has_ended, listening_addresses, rollcast
 
 @pytest.fixture(scope="module")
 def webhook():
-    heard = []
-
-    class Listener(BaseHTTPRequestHandler):
-        def do_POST(self):
-            heard.append(json.loads(self.rfile.read(int(self.headers["content-length"]))))
-            self.send_response(204)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Listener) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield SimpleNamespace(
-            heard=heard, variables={"HOOK": f"http://127.0.0.1:{server.server_port}"}
-        )
-        server.shutdown()
+    with projects.webhook() as (url, heard):
+        yield SimpleNamespace(heard=heard, variables={"HOOK": url})
 
 
 @pytest.fixture(scope="module")

@@ -15,16 +15,10 @@ from rollcast.forecasting.job import Job
 from rollcast.forecasting.publishing.store import Store
 from rollcast.tasks import publish
 from tests.flows.observing import assert_all_agree, last_flow_run, published
-from tests.postgres import PASSWORD, postgres_server
+from tests.postgres import PASSWORD
 from tests.projects import Project
 
 pytestmark = pytest.mark.usefixtures("quick_retries")
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with postgres_server() as server:
-        yield server
 
 
 @pytest.fixture

@@ -9,7 +9,6 @@ from rollcast.forecasting.publishing import database
 from rollcast.forecasting.publishing.database import sync_database
 from rollcast.forecasting.publishing.store import Store
 from rollcast.forecasting.settings import parse_settings
-from tests.postgres import postgres_server
 from tests.projects import publish
 
 
@@ -29,12 +28,6 @@ class Warehouse:
         table = {"item": ["a", "b"], "period": pd.Timestamp("2021-01-31"), "forecast": [1.5, 2.5]}
         publish(self.store, cutoff, pd.DataFrame(table | columns))
         sync_database(self.settings)
-
-
-@pytest.fixture(scope="module")
-def postgres():
-    with postgres_server() as server:
-        yield server
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
