@@ -22,9 +22,9 @@ def stages(job: Job) -> Outcome:
     inputs = ingest(job)
     plan = Plan("evaluated", Contest(inputs.models))
     with cluster(job.settings.dask), tracked(job, inputs, plan) as run:
-        candidates = [train.submit(run, name, model) for name, model in inputs.models.items()]
         snapshot(run)
         components = decompose(run)
+        candidates = [train.submit(run, name, model) for name, model in inputs.models.items()]
         verdict = evaluate(run, [candidate.result() for candidate in candidates])
         draft = write_scores(run, verdict, components)
         track(run, draft, verdict)

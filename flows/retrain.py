@@ -25,9 +25,9 @@ def stages(job: Job) -> Outcome:
     if plan.repeats or plan.reuses:
         return republish(job, inputs, plan)
     with cluster(job.settings.dask), tracked(job, inputs, plan) as run:
-        candidates = [train.submit(run, name, model) for name, model in plan.contest.entrants]
         snapshot(run)
         components = decompose(run)
+        candidates = [train.submit(run, name, model) for name, model in plan.contest.entrants]
         verdict = evaluate(run, [candidate.result() for candidate in candidates])
         draft = blend(run, verdict, components)
         track(run, draft, verdict)

@@ -22,6 +22,7 @@ from rollcast.forecasting import forecast
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation import backtest as training
 from rollcast.forecasting.job import Job
+from rollcast.forecasting.models.lineup import DEFAULT_MODELS
 from rollcast.forecasting.outcome import Held
 from rollcast.tasks.tracking_store import tracking_uri
 from tests.flows.observing import (
@@ -50,6 +51,19 @@ assert "prefect" not in sys.modules
 
 def run(project, flow=retrain, **form):
     return flow(str(project.file), **form)
+
+
+def assert_champion_reproduces(project):
+    """In a new process, from the data and from its snapshot."""
+    folder = project.file.parent
+    snapshot = project.store.snapshots / project.store.current().manifest.snapshot
+    environment = os.environ | {"MLFLOW_TRACKING_URI": tracking_uri(folder / "forecasts")}
+    command = [sys.executable, "-c", RELOAD, project.data, snapshot]
+    subprocess.run(command, check=True, cwd=folder, env=environment)
+    for name in ("from_data.parquet", "from_snapshot.parquet"):
+        pd.testing.assert_frame_equal(
+            pd.read_parquet(folder / name), published(project), check_exact=True
+        )
 
 
 @pytest.fixture(scope="module")
@@ -162,15 +176,18 @@ def test_champion_in_a_new_process_reproduces_totals_and_overrides_after_a_repub
     overrides.write_text("item,period,value,reason\ns001,2014-02-01,700,promotion\n")
     assert run(project).version == 2
     overrides.unlink()
-    snapshot = project.store.snapshots / project.store.current().manifest.snapshot
-    environment = os.environ | {"MLFLOW_TRACKING_URI": tracking_uri(tmp_path / "forecasts")}
-    command = [sys.executable, "-c", RELOAD, project.data, snapshot]
-    subprocess.run(command, check=True, cwd=tmp_path, env=environment)
     assert 700 in set(published(project)["forecast"])
-    for name in ("from_data.parquet", "from_snapshot.parquet"):
-        pd.testing.assert_frame_equal(
-            pd.read_parquet(tmp_path / name), published(project), check_exact=True
-        )
+    assert_champion_reproduces(project)
+
+
+def test_the_default_line_up_is_tracked_and_reproduced_in_a_new_process(project):
+    del project.options["models"]
+    project.configure()
+    run(project)
+    children = mlflow_runs(project, "params.model != 'blend' and attributes.status = 'FINISHED'")
+    assert sorted(child.data.params["model"] for child in children) == sorted(DEFAULT_MODELS)
+    assert mlflow_runs(project, "params.model = 'lstm' and metrics.training_loss > 0")
+    assert_champion_reproduces(project)
 
 
 def test_a_worse_recipe_is_turned_down_until_forced_and_rollback_restores_the_champion(project):
@@ -239,7 +256,6 @@ def test_the_webhook_hears_of_published_held_refused_and_crashed_runs(project, m
 
 
 def test_a_lost_registry_is_rebuilt_from_the_current_publication(first, tmp_path):
-
     project = Project(tmp_path)
     shutil.copytree(first.store.folder, project.store.folder, symlinks=True)
     assert run(project).status == "unchanged"
