@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.evaluation.backtest import Candidate, train
+from rollcast.forecasting.evaluation.backtest import Candidate
 from rollcast.forecasting.evaluation.windows import plan_windows
 from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.panel import Panel
-from rollcast.tasks.cluster import cluster, compute
+from rollcast.tasks.cluster import cluster, train_on_cluster
 from tests.dask_scheduler import dask_scheduler
 from tests.panels import panel_of, seasonal_values
 
 
 def arima(panel: Panel) -> Floats:
     windows = plan_windows(panel, horizon=4, count=1)
-    trained = compute(train, "arima", build("arima"), panel, windows, seed=0)
+    trained = train_on_cluster("arima", build("arima"), panel, windows, seed=0)
     assert isinstance(trained, Candidate), trained
     return trained.future
 

@@ -1,17 +1,32 @@
-"""On a Dask worker, spread a model's joblib work over the whole cluster."""
+"""On a Dask worker, spread a model's predictions and its joblib work over the whole cluster."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from dataclasses import replace
+from functools import partial
+from typing import Any, ClassVar, TypeVar
 
+import numpy as np
 from distributed import Client, get_client, rejoin, secede
-from joblib import ParallelBackendBase, parallel_config
+from joblib import Parallel, ParallelBackendBase, delayed, parallel_config
+
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.evaluation import backtest
+from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
+from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.models.drivers import knowing_drivers
+from rollcast.forecasting.models.protocol import Fitted, Model, State
+from rollcast.forecasting.models.wrapper import Wrapper
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import chunks
 
 Value = TypeVar("Value")
 
 # Shards grow until they take this long, so that trips through the scheduler count for little.
 SHARD_SECONDS = 0.5
+# A multiple of the models' own chunks, so that each does the same sums as on one machine.
+SHARD_SERIES = 8_192
 
 
 class _ClusterBackend(ParallelBackendBase):
@@ -59,3 +74,38 @@ class _ClusterBackend(ParallelBackendBase):
 def run_sharded(call: Callable[[], Value]) -> Value:
     with parallel_config(backend=_ClusterBackend(get_client())):
         return call()
+
+
+class _Sharded(Wrapper):
+    """Learns once, on one worker, and forecasts in shards of series, on all of them."""
+
+    name = "sharded"
+    takes_drivers: ClassVar[bool] = True
+
+    def fit_rolling(
+        self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int
+    ) -> Iterator[Fitted]:
+        fits = self.inner.fit_rolling(panel, cutoffs, horizon=horizon, seed=seed)
+        return (Fitted(self, fitted.state) for fitted in fits)
+
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+        forecast = partial(self.inner.forecast, state, horizon=horizon)
+        if len(panel) <= SHARD_SERIES:
+            return forecast(panel)
+        shards = (partial(forecast, panel.take(rows)) for rows in chunks(len(panel), SHARD_SERIES))
+        return np.concatenate(Parallel(n_jobs=-1, batch_size=1)(map(delayed(run_sharded), shards)))
+
+
+def train(
+    name: str, model: Model, panel: Panel, windows: Windows, *, seed: int
+) -> Candidate | FailedModel:
+    """`backtest.train`, with its predictions in shards."""
+    model = knowing_drivers(model, panel)
+    trained = backtest.train(name, _Sharded(inner=model), panel, windows, seed=seed)
+    if isinstance(trained, FailedModel):
+        return trained
+    return replace(trained, fitted=Fitted(model, trained.fitted.state))
+
+
+def predict(model: Model, state: State, panel: Panel, horizon: int) -> Floats:
+    return Fitted(_Sharded(inner=model), state).predict(panel, horizon)

@@ -14,9 +14,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.evaluation import backtest
+from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
+from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.ingest import Ingested
-from rollcast.forecasting.models.protocol import Fitted
+from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.pipeline import reuse
 from rollcast.forecasting.result import Result
@@ -32,7 +35,7 @@ _OPEN: ContextVar["DaskCluster | None"] = ContextVar("cluster", default=None)
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Send `compute` calls to a scheduler, or to a "local" cluster. None keeps them here."""
+    """Send training and prediction to a scheduler, or to a "local" cluster. None: no cluster."""
     if address is None:
         yield
         return
@@ -49,14 +52,26 @@ def cluster(address: str | None) -> Iterator[None]:
 
 
 def compute(function: Callable[..., Value], /, *arguments: Any, **options: Any) -> Value:
-    """Call `function` on the flow's cluster, or here if it has none."""
-    call = partial(function, *arguments, **options)
+    """Call `function` on the cluster that is open."""
     opened = _OPEN.get()
-    return call() if opened is None else opened.run(call, label=function.__name__)
+    assert opened is not None
+    return opened.run(partial(function, *arguments, **options), label=function.__name__)
+
+
+def train_on_cluster(
+    name: str, model: Model, panel: Panel, windows: Windows, *, seed: int
+) -> Candidate | FailedModel:
+    if _OPEN.get() is None:
+        return backtest.train(name, model, panel, windows, seed=seed)
+    from rollcast.forecasting import sharding
+
+    return compute(sharding.train, name, model, panel, windows, seed=seed)
 
 
 def reuse_on_cluster(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Result:
     """Only the members' predictions travel: the rest reads files, such as the overrides."""
+    if _OPEN.get() is None:
+        return reuse(forecaster, ingested, settings)
     members: dict[str, Fitted] = {
         name: _Remote(fitted.model, fitted.state) for name, fitted in forecaster.members.items()
     }
@@ -66,4 +81,6 @@ def reuse_on_cluster(forecaster: Forecaster, ingested: Ingested, settings: Setti
 
 class _Remote(Fitted):
     def predict(self, panel: Panel, horizon: int) -> Floats:
-        return compute(Fitted(self.model, self.state).predict, panel, horizon)
+        from rollcast.forecasting import sharding
+
+        return compute(sharding.predict, self.model, self.state, panel, horizon)

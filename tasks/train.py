@@ -4,10 +4,9 @@ import logging
 
 from rollcast.forecasting.champion import Verdict
 from rollcast.forecasting.drafting import Run
-from rollcast.forecasting.evaluation import backtest
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.models.protocol import Model
-from rollcast.tasks.cluster import compute
+from rollcast.tasks.cluster import train_on_cluster
 from rollcast.tasks.stage import stage
 
 log = logging.getLogger(__name__)
@@ -15,7 +14,7 @@ log = logging.getLogger(__name__)
 
 def _train(run: Run, name: str, model: Model) -> Candidate | FailedModel:
     panel, windows, seed = run.inputs.panel, run.inputs.windows, run.job.settings.seed
-    trained = compute(backtest.train, name, model, panel, windows, seed=seed)
+    trained = train_on_cluster(name, model, panel, windows, seed=seed)
     if isinstance(trained, FailedModel):
         log.info("Left out %s: %s", name, trained.reason)
     else:

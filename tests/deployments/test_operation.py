@@ -11,11 +11,12 @@ import pytest
 import sqlalchemy
 from filelock import FileLock
 
+from rollcast.forecasting.models.lineup import DEFAULT_MODELS
 from tests.dask_scheduler import dask_scheduler
 from tests.deployments.projects import write_project, write_sales
 from tests.deployments.served import served
-from tests.postgres import postgres_server
 from tests.processes import eventually, finish, has_ended, rollcast, start
+from tests.projects import webhook
 
 pytestmark = pytest.mark.slow
 
@@ -29,29 +30,28 @@ def count(url, table):
         return connection.scalar(sqlalchemy.text(f"SELECT count(*) FROM {table}"))
 
 
-def test_both_stores_work_on_postgresql_and_outlast_its_restart(tmp_path):
+def test_both_stores_work_on_postgresql_and_outlast_its_restart(tmp_path, postgres):
     write_project(tmp_path)
-    with postgres_server() as postgres:
-        prefect, mlflow = postgres.database(), postgres.database()
-        stores = {
-            "PREFECT_SERVER_DATABASE_CONNECTION_URL": prefect.replace("psycopg", "asyncpg"),
-            "MLFLOW_TRACKING_URI": mlflow,
-            # With Prefect's five retries, the runner would wait three minutes before it failed.
-            "PREFECT_CLIENT_MAX_RETRIES": "1",
-        }
-        plain = rollcast("run", cwd=tmp_path, **stores)
-        assert plain.returncode == 0, plain.stderr
-        with served(tmp_path, **stores) as service:
-            postgres.stop()
-            log = tmp_path / "forecasts/logs/serve.log"
-            eventually(lambda: "does not answer" in log.read_text(), "the runner to notice")
-            postgres.start()
-            run = service.start_run("retrain", parameters={"force": True})
-            assert service.ending(run)["name"] == "Published"
-            assert len(service.runs("Published")) == 2
-            assert len(service.tracked()) == count(mlflow, "runs") > 2
-        assert count(prefect, "task_run") > 10
-        password = sqlalchemy.make_url(mlflow).password.encode()
+    prefect, mlflow = postgres.database(), postgres.database()
+    stores = {
+        "PREFECT_SERVER_DATABASE_CONNECTION_URL": prefect.replace("psycopg", "asyncpg"),
+        "MLFLOW_TRACKING_URI": mlflow,
+        # With Prefect's five retries, the runner would wait three minutes before it failed.
+        "PREFECT_CLIENT_MAX_RETRIES": "1",
+    }
+    plain = rollcast("run", cwd=tmp_path, **stores)
+    assert plain.returncode == 0, plain.stderr
+    with served(tmp_path, **stores) as service:
+        postgres.stop()
+        log = tmp_path / "forecasts/logs/serve.log"
+        eventually(lambda: "does not answer" in log.read_text(), "the runner to notice")
+        postgres.start()
+        run = service.start_run("retrain", parameters={"force": True})
+        assert service.ending(run)["name"] == "Published"
+        assert len(service.runs("Published")) == 2
+        assert len(service.tracked()) == count(mlflow, "runs") > 2
+    assert count(prefect, "task_run") > 10
+    password = sqlalchemy.make_url(mlflow).password.encode()
     assert not list(tmp_path.rglob("*.db"))
     assert not [f for f in tmp_path.rglob("*") if f.is_file() and password in f.read_bytes()]
 
@@ -116,17 +116,19 @@ def test_a_due_run_survives_a_stop_and_looks_again_while_the_data_is_stale(tmp_p
         assert timedelta(hours=23) < wait <= timedelta(days=1)
 
 
-def test_a_killed_run_is_crashed_and_does_not_block_the_next(tmp_path):
-    write_project(tmp_path)
+def test_a_killed_run_is_crashed_told_and_owed_and_does_not_block_the_next(tmp_path):
+    write_project(tmp_path, 'webhook_env = "HOOK"')
     (tmp_path / "forecasts/sales").mkdir(parents=True)
-    with served(tmp_path) as service:
+    with webhook() as (url, heard), served(tmp_path, HOOK=url) as service:
         with FileLock(tmp_path / "forecasts/sales/.lock"):
-            run = service.start_run("retrain")
+            run = service.start_run("retrain", tags=["auto-scheduled"])
             eventually(lambda: service.state(run)["type"] == "RUNNING", "the run to start")
             (engine,) = (one for one in service.family() if "prefect.engine" in one.cmdline())
             engine.kill()
         assert service.ending(run)["name"] == "Crashed"
         assert service.ending(service.start_run("retrain"))["name"] == "Published"
+        assert [note["status"] for note in heard] == ["crashed", "published"]
+        assert any(run["name"].startswith("look-again") for run in service.runs("Scheduled"))
         family = service.family()
         service.stop(signal.SIGKILL)
     eventually(lambda: all(map(has_ended, family)), "the servers to follow")
@@ -134,14 +136,15 @@ def test_a_killed_run_is_crashed_and_does_not_block_the_next(tmp_path):
 
 def test_on_dask_the_flows_publish_the_same_numbers(tmp_path):
     write_project(tmp_path)
-    published = {}
+    published, models = {}, ",".join([*DEFAULT_MODELS, "dlm"])
     with dask_scheduler(tmp_path, workers=2) as address:
         for name, where in {"here": (), "there": ("--dask", address)}.items():
             for months, command in ((48, "run"), (49, "forecast")):
                 write_sales(tmp_path, months)
-                options = ("--name", name, "--models", "theta,dlm", "--windows", 1, *where)
+                options = ("--name", name, "--models", models, "--windows", 2, *where)
                 done = rollcast(command, *options, cwd=tmp_path)
                 assert done.returncode == 0, done.stderr
+                assert "Left out" not in done.stderr
                 assert ("Dask" in done.stderr) == bool(where)
                 table = tmp_path / "forecasts" / name / "current/forecast.csv"
                 published[name, command] = table.read_text()

@@ -13,9 +13,11 @@ from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.windows import plan_windows
 from rollcast.forecasting.models.catalog import build
+from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.parallel import map_processes
+from rollcast.forecasting.sharding import SHARD_SERIES
 from rollcast.tasks import dask_cluster
-from rollcast.tasks.cluster import cluster, compute
+from rollcast.tasks.cluster import cluster, compute, train_on_cluster
 from tests.dask_scheduler import dask_scheduler
 from tests.panels import panel_of, seasonal_values
 from tests.processes import has_ended, listening_addresses
@@ -25,11 +27,6 @@ from tests.processes import has_ended, listening_addresses
 def scheduler(tmp_path_factory):
     with dask_scheduler(tmp_path_factory.mktemp("dask"), workers=2) as address:
         yield address
-
-
-def test_without_a_cluster_work_stays_in_this_process():
-    with cluster(None):
-        assert compute(os.getpid) == os.getpid()
 
 
 @pytest.mark.parametrize(
@@ -49,11 +46,43 @@ def test_forecasts_on_the_cluster_equal_local_ones(scheduler, choice):
     panel = panel_of(seasonal_values(series=3, length=24, season=4), "quarterly")
     arguments = ("model", build(choice), panel, plan_windows(panel, horizon=2, count=1))
     with cluster(scheduler):
-        remote = compute(train, *arguments, seed=3)
+        remote = train_on_cluster(*arguments, seed=3)
     local = train(*arguments, seed=3)
     assert np.isfinite(local.future).all()
     np.testing.assert_array_equal(remote.future, local.future)
     np.testing.assert_array_equal(remote.backtest, local.backtest)
+
+
+@pytest.mark.parametrize("choice", ["theta", pytest.param("lstm", marks=pytest.mark.slow)])
+def test_a_panel_of_several_shards_gets_the_same_forecasts_and_model(scheduler, choice):
+    panel = panel_of(seasonal_values(SHARD_SERIES + 100, length=16, season=4), "quarterly")
+    arguments = ("model", build(choice), panel, plan_windows(panel, horizon=2, count=1))
+    with cluster(scheduler):
+        remote = train_on_cluster(*arguments, seed=3)
+    local = train(*arguments, seed=3)
+    assert remote.fitted.model == build(choice)
+    np.testing.assert_array_equal(remote.future, local.future)
+    np.testing.assert_array_equal(remote.backtest, local.backtest)
+
+
+def test_a_model_learns_once_and_predicts_on_all_workers(scheduler):
+    class Whereabouts(Model):
+        name = "whereabouts"
+
+        def learn(self, panel, *, horizon, seed):
+            return {"series": len(panel)}
+
+        def forecast(self, state, panel, horizon):
+            time.sleep(0.2)
+            return np.tile([state["series"], os.getpid()], (len(panel), 1))
+
+    panel = panel_of(np.ones((8 * SHARD_SERIES, 8)), "yearly")
+    windows = plan_windows(panel, horizon=2, count=1)
+    with cluster(scheduler):
+        trained = train_on_cluster("model", Whereabouts(), panel, windows, seed=0)
+    learnt_from, workers = map(set, np.vstack([trained.future, *trained.backtest]).T)
+    assert learnt_from == {len(panel)}
+    assert len(workers - {os.getpid()}) == 2
 
 
 def test_series_are_spread_over_all_workers(scheduler):
