@@ -15,6 +15,7 @@ from rollcast.forecasting.evaluation.metrics import score
 from rollcast.forecasting.evaluation.windows import MIN_SCORED_HISTORY, Windows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.numbers import holds_numbers
+from rollcast.forecasting.ingest.table import names
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.reading import SideTable
 from rollcast.forecasting.settings.modelling import MAX_HORIZON
@@ -22,6 +23,7 @@ from rollcast.forecasting.settings.modelling import MAX_HORIZON
 MAX_CUTOFFS = 100
 ID_SEPARATORS = ("/", "_", "-", "|", " / ")
 _ACTUALS = ("y", "actual")
+_OUR_OTHER_COLUMNS = set(OUTPUT_COLUMNS) - {"forecast"}
 _NOT_A_MODEL = re.compile(r"y|actual|index|h|step|column \d+|unnamed: \d+|.*-(lo|hi)-[\d.]+", re.I)
 
 
@@ -66,14 +68,19 @@ def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:
     windows = Windows(tuple(cutoffs.tolist()), int(steps[kept].max(initial=0)) + 1)
     cells = np.searchsorted(cutoffs, stops[kept]), rows[kept], steps[kept]
     labels = [period, cutoff, file.find("unique_id"), *map(file.key_column, panel.keys)]
-    forecasts = {}
+    forecasts, skipped = {}, []
     for column in file.table.columns:
-        named = _NOT_A_MODEL.fullmatch(column.name) or column.name in set(OUTPUT_COLUMNS) - {
-            "forecast"
-        }
-        if not named and column not in labels and holds_numbers(column, ()):
+        if (
+            column in labels
+            or column.name in _OUR_OTHER_COLUMNS
+            or _NOT_A_MODEL.fullmatch(column.name)
+        ):
+            continue
+        if holds_numbers(column, ()):
             forecasts[column.name] = np.full((len(cutoffs), len(panel), windows.horizon), np.nan)
             forecasts[column.name][cells] = file.numbers(file.table.column(column.name))[kept]
+        else:
+            skipped.append(column)
     if not forecasts:
         raise Refusal(f"{file.table.name} has no column of forecasts. Add one for each model.")
 
@@ -83,6 +90,9 @@ def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:
             f"No forecast in {file.table.name} has an actual in the data. Check its cutoffs."
         )
     findings = []
+    if skipped:
+        message = f"Not scored, for lack of numbers in {file.table.name}: {names(skipped)}."
+        findings.append(Finding("outside_columns", len(skipped), message))
     if unscored := len(rows) - scored:
         message = (
             f"{unscored:,} rows of {file.table.name} are not scored: they lack an actual or a "

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats, Ints
-from rollcast.forecasting.columns import KEY_SUFFIX, find_rows
+from rollcast.forecasting.columns import ALL, KEY_SUFFIX, find_rows
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.numbers import read_numbers
 from rollcast.forecasting.ingest.periods import read_periods
@@ -17,6 +17,7 @@ from rollcast.forecasting.ingest.sources import NoRows, read_source
 from rollcast.forecasting.ingest.table import Column, folded, names
 from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.settings.data import DataSettings
 
 _FINE_TO_COARSE = ("hourly", "daily", "weekly", "monthly", "quarterly", "yearly")
@@ -37,9 +38,12 @@ class SideTable:
             raise NoRows(f"{table.name} has only empty rows. Check how it was exported.")
 
     def find(self, *candidates: str) -> Column | None:
-        """The first of these columns that is there, in any letter case."""
-        present = {folded(column.name) for column in self.table.columns}
-        return next((self.table.column(c) for c in candidates if folded(c) in present), None)
+        """The first of these columns that is there, in any letter case, with _ or a space."""
+        for name in candidates:
+            alike = [c.name for c in self.table.columns if _loose_name(c.name) == _loose_name(name)]
+            if alike:
+                return self.table.column(name if name in alike else alike[0])
+        return None
 
     def require(self, *candidates: str) -> Column:
         """The first of these that is there and is no key. A refusal asks for the last."""
@@ -62,7 +66,8 @@ class SideTable:
                     f"{self.table.name} has no key column {key!r}, "
                     f"only {names(self.table.columns)}. Add it."
                 )
-            columns[key] = column.texts()
+            codes, labels = column.coded
+            columns[key] = _as_in_the_data(labels, self.panel.keys[key]).take(codes)
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self.table)))
 
     def rows(self, keys: pd.DataFrame, *, needed: Bools) -> Ints:
@@ -71,9 +76,13 @@ class SideTable:
         if (unknown := needed & (rows < 0)).any():
             line = keys.iloc[int(unknown.argmax())]
             series = " ".join(f"{name}={quoted(text)}" for name, text in line.items())
-            self.refuse_any(
-                unknown, f"names {series}, which is not in the data. Correct or remove it."
-            )
+            if (line == ALL).any():
+                remedy = "Correct it, or add that total's level to 'levels'."
+            elif hierarchy_of(self.panel).totals:
+                remedy = f"Correct or remove it. A total has {ALL!r} in the keys that it sums over."
+            else:
+                remedy = "Correct or remove it."
+            self.refuse_any(unknown, f"names {series}, which is not in the data. {remedy}")
         return rows
 
     def periods(self, column: Column) -> Ints:
@@ -102,6 +111,25 @@ class SideTable:
         if faulty.any():
             more = f" {faulty.sum():,} rows have this fault." if faulty.sum() > 1 else ""
             raise Refusal(f"{self.table.place(int(faulty.argmax()))} {problem}{more}")
+
+
+def _loose_name(name: str) -> str:
+    return folded(name).replace(" ", "_")
+
+
+def _as_in_the_data(labels: pd.Index, keys: pd.Series) -> pd.Index:
+    """The data's spelling of each key that was typed in another case or spacing, or that a
+    spreadsheet stripped of leading zeros. One that could be either of two is left as it is."""
+    known = pd.Series(keys.unique())
+    if (exact := labels.isin(known)).all():
+        return labels
+
+    def loose(text: str) -> str:
+        return re.sub(r"^0+(?=\d+$)", "", folded(text))
+
+    known.index = pd.Index(known.map(loose))
+    found = known[~known.index.duplicated(keep=False)].reindex(labels.map(loose))
+    return labels.where(exact | found.isna().to_numpy(), found.array)
 
 
 @contextmanager

@@ -45,10 +45,12 @@ def test_a_cell_that_one_model_lacks_is_scored_for_none(tmp_path):
     table = cross_validation().query("unique_id != 's001'")
     table.loc[0, "Oracle"] = np.nan
     table.loc[1, "y"] = 0
+    table = table.assign(Failed=np.nan).rename(columns={"unique_id": "Unique Id"})
     board, outside = compared(table, tmp_path / "cv.csv")
     assert set(board["points"]) == {15}
     assert board.loc["Naive", "mae"] == pytest.approx(board.loc["naive", "mae"])
     assert {f.kind: f.count for f in outside.findings} == {
+        "outside_columns": 1,
         "outside_unscored": 1,
         "outside_actuals": 1,
     }

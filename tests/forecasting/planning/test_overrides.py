@@ -80,6 +80,7 @@ def test_a_file_whose_rows_were_all_removed_overrides_nothing(overridden, tmp_pa
     ("rows", "message"),
     [
         ("s009,2016-03,5,x", "line 2 names item='s009', which is not in the data"),
+        ("(all),2016-03,5,x", "add that total's level to 'levels'"),
         (",2016-03,5,x", "names item='', which is not in the data"),
         ("s001,2016-03,5,x\ns001,2016-03-31,6,y", "line 3 repeats a series and period"),
         ("s001,2016-03,,x", "has no value"),
@@ -106,6 +107,17 @@ def test_keys_named_like_other_columns_or_like_formulas_are_matched(overridden):
     result = overridden("Model;Month;Value;Reason\n'=1+1;31.03.2016;1.234,5;Messe\n", table)
     changed = result.table.dropna(subset="override_reason")
     assert changed[["Model_key", "forecast"]].values.tolist() == [["=1+1", 1234.5]]
+
+
+def test_keys_as_people_and_spreadsheets_retype_them_are_matched_unless_ambiguous(overridden):
+    table = SALES.replace({"s000": "São Paulo", "s001": "007", "s002": "07"})
+    result = overridden(HEADER + "SÃO\xa0paulo,2016-03,1,x\n07,2016-03,2,x\n", table)
+    changed = result.table.dropna(subset="override_reason")
+    assert dict(changed[["item", "forecast"]].values) == {"São Paulo": 1, "07": 2}
+    with pytest.raises(Refusal, match="item='7', which is not in the data"):
+        overridden(HEADER + "7,2016-03,1,x\n", table)
+    result = overridden(HEADER + "7,2016-03,1,x\n", table[table["item"] != "07"])
+    assert result.table.dropna(subset="override_reason")["item"].tolist() == ["007"]
 
 
 def test_a_saved_forecaster_takes_new_overrides_without_training(overridden, tmp_path):
