@@ -1,5 +1,6 @@
 """Known drivers for any model: take their effects out, forecast what is left, put them back."""
 
+import hashlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -26,29 +27,41 @@ class Drivers(Wrapper):
             fits = self.inner.fit_rolling(panel, cutoffs, horizon=horizon, seed=seed)
             yield from (Fitted(self, fitted.state) for fitted in fits)
             return
-        learnt = {}
-        baseline = panel.values.copy()
-        # The inner model may carry work forward, so it gets one history for all cutoffs. Each
-        # stretch of it is adjusted by the effects known at the first cutoff that sees it.
-        for cutoff in reversed(cutoffs):
-            past = panel.until(cutoff)
-            learnt[cutoff] = past.once(EFFECTS, partial(learn_effects, past))
-            factor, shift = effect_of_drivers(learnt[cutoff], past, 0)
-            baseline[:, :cutoff] = (past.values - shift) / factor
-        plain = replace(panel, values=baseline, drivers={})
+        plain = panel.once((EFFECTS, *cutoffs), partial(_rolling_baseline, panel, cutoffs))
         fits = self.inner.fit_rolling(plain, cutoffs, horizon=horizon, seed=seed)
         for cutoff, fitted in zip(cutoffs, fits, strict=True):
-            yield Fitted(self, fitted.state | {EFFECTS: learnt[cutoff]})
+            yield Fitted(self, fitted.state | {EFFECTS: _effects(panel.until(cutoff))})
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
         if EFFECTS not in state:
             return self.inner.forecast(state, panel, horizon)
-        factor, shift = effect_of_drivers(state[EFFECTS], panel, horizon)
-        past, future = slice(panel.length), slice(panel.length, None)
-        plain = replace(panel, values=(panel.values - shift[:, past]) / factor[:, past], drivers={})
+        # Every model of a blend holds the same effects, so they are taken out once for all.
+        key = EFFECTS, hashlib.sha256(state[EFFECTS]["slopes"].tobytes()).digest(), horizon
+        plain, factor, shift = panel.once(key, partial(_without, state[EFFECTS], panel, horizon))
         inner_state = {name: value for name, value in state.items() if name != EFFECTS}
-        baseline = self.inner.forecast(inner_state, plain, horizon)
-        return baseline * factor[:, future] + shift[:, future]
+        return self.inner.forecast(inner_state, plain, horizon) * factor + shift
+
+
+def _effects(panel: Panel) -> State:
+    return panel.once(EFFECTS, partial(learn_effects, panel))
+
+
+def _without(effects: State, panel: Panel, horizon: int) -> tuple[Panel, Floats, Floats]:
+    """The history with the effects taken out, and the factor and shift of the periods ahead."""
+    factor, shift = effect_of_drivers(effects, panel, horizon)
+    past, future = slice(panel.length), slice(panel.length, None)
+    plain = replace(panel, values=(panel.values - shift[:, past]) / factor[:, past], drivers={})
+    return plain, factor[:, future].copy(), shift[:, future].copy()
+
+
+def _rolling_baseline(panel: Panel, cutoffs: Sequence[int]) -> Panel:
+    """The inner model may carry work forward, so it gets one history for all cutoffs. Each
+    stretch of it is adjusted by the effects known at the first cutoff that sees it."""
+    baseline = panel.values.copy()
+    for cutoff in reversed(cutoffs):
+        past = panel.until(cutoff)
+        baseline[:, :cutoff] = _without(_effects(past), past, 0)[0].values
+    return replace(panel, values=baseline, drivers={})
 
 
 def knowing_drivers(model: Model, panel: Panel) -> Model:

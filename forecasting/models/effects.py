@@ -27,7 +27,7 @@ def learn_effects(panel: Panel) -> State:
     """
     size = max(CHUNK_VALUES // (panel.length * (len(panel.drivers) + 2)), 1)
     parts = map_threads(lambda rows: _moments(panel.take(rows)), chunks(len(panel), size))
-    gram, moment, units, multiplies = map(np.concatenate, zip(*parts, strict=True))
+    gram, moment, units, unsized, multiplies = map(np.concatenate, zip(*parts, strict=True))
     gram *= np.where(np.eye(len(panel.drivers)), 1, CORRELATION_KEPT)
     # Series share their shocks, so a panel holds less evidence than the sum of its series.
     discount = np.sqrt(len(panel))
@@ -39,6 +39,7 @@ def learn_effects(panel: Panel) -> State:
         "ids": panel.ids,
         "names": list(panel.drivers),
         "slopes": (common + own) * units,
+        "unsized": unsized,
         "multiplies": multiplies,
     }
 
@@ -51,8 +52,14 @@ def effect_of_drivers(effects: State, panel: Panel, steps: int) -> tuple[Floats,
     rows = panel.rows_in(effects["ids"])
     slopes = np.where(rows[:, None] >= 0, effects["slopes"][rows], 0)
     total = np.zeros((len(panel), panel.length + steps))
-    for name, slope in zip(effects["names"], slopes.T, strict=True):
+    unsized = effects["unsized"][rows]
+    for name, slope, relative in zip(effects["names"], slopes.T, unsized.T, strict=True):
         if name in panel.drivers:
+            if relative.any():
+                # The driver had no values then, so the slope is the panel's, for its usual size.
+                slope = slope / np.where(
+                    relative, np.nan_to_num(_size(panel.drivers[name]), nan=1), 1
+                )
             unusual = _from_usual(panel.drivers[name])[:, : total.shape[1]]
             total[:, : unusual.shape[1]] += slope[:, None] * unusual
     multiplies = effects["multiplies"][rows, None]
@@ -66,26 +73,32 @@ def _from_usual(driver: Floats) -> Floats:
     return np.nan_to_num(driver - usual[:, None])
 
 
-def _moments(panel: Panel) -> tuple[Floats, Floats, Floats, Bools]:
+def _size(driver: Floats) -> Floats:
+    """A driver's mean size where it is not zero; NaN for a series that has no such value."""
+    return observed_mean(np.where(driver == 0, np.nan, np.abs(driver)), axis=1)
+
+
+def _moments(panel: Panel) -> tuple[Floats, Floats, Floats, Bools, Bools]:
     """X'X and X'y over the noise variance, in relative units that series can share.
 
-    Also what turns a relative slope into the series' own, and whether it is a slope in logs.
+    Also what turns a relative slope into the series' own, where a driver has no size to do
+    that with, and whether it is a slope in logs.
     """
     known = ~np.isnan(panel.values)
     level = np.nan_to_num(observed_mean(np.abs(panel.values), axis=1))
     relative = np.nan_to_num(ratio(panel.values, level[:, None]))
     positive = np.fmin.reduce(panel.values, axis=1) > 0
     logs = np.log(np.where(positive[:, None] & known, relative, 1))
-    rows, sizes = [relative, logs], []
-    for driver in panel.drivers.values():
-        size = observed_mean(np.where(driver == 0, np.nan, np.abs(driver)), axis=1)
-        sizes.append(np.broadcast_to(np.nan_to_num(size, nan=1), len(panel)))
-        rows.append(_from_usual(driver)[:, : panel.length] / sizes[-1][:, None])
+    sizes = np.stack([np.broadcast_to(_size(d), len(panel)) for d in panel.drivers.values()], 1)
+    unsized, sizes = np.isnan(sizes), np.nan_to_num(sizes, nan=1)
+    rows = [relative, logs]
+    for driver, size in zip(panel.drivers.values(), sizes.T, strict=True):
+        rows.append(_from_usual(driver)[:, : panel.length] / size[:, None])
     filtered, freedom = _filtered(np.stack(rows, axis=1), known, panel)
 
     products = filtered @ filtered.transpose(0, 2, 1)
     gram, moments = products[:, 2:, 2:], products[:, 2:, :2]
-    ridged = gram + 1e-6 * np.eye(len(sizes))
+    ridged = gram + 1e-6 * np.eye(len(panel.drivers))
     explained = (moments * np.linalg.solve(ridged, moments)).sum(axis=1)
     left = np.maximum(products[:, [0, 1], [0, 1]] - explained, 1e-8)
     # The Jacobian makes the two likelihoods comparable.
@@ -96,9 +109,9 @@ def _moments(panel: Panel) -> tuple[Floats, Floats, Floats, Bools]:
     # A series that never moves says nothing about the others, and is left as it is.
     moves = products[:, 0, 0] > 1e-12
     precision = moves * np.maximum(freedom - 2, 0) / left[series, form]
-    units = np.where(multiplies, 1, level)[:, None] * moves[:, None] / np.stack(sizes, axis=1)
+    units = np.where(multiplies, 1, level)[:, None] * moves[:, None] / sizes
     moment = moments[series, :, form] * precision[:, None]
-    return gram * precision[:, None, None], moment, units, multiplies
+    return gram * precision[:, None, None], moment, units, unsized, multiplies
 
 
 def _filtered(rows: Floats, known: Bools, panel: Panel) -> tuple[Floats, Floats]:

@@ -31,6 +31,15 @@ def test_a_price_elasticity_is_recovered_whatever_each_series_charges():
     np.testing.assert_allclose(effects["slopes"][:, 0] * list_prices[:, 0] / size, -1.5, rtol=0.15)
 
 
+def test_a_price_first_known_after_training_has_the_panels_elasticity():
+    price = 500 * np.random.default_rng(0).uniform(0.85, 1.15, (20, 84))
+    values = seasonal_values(20, length=84) * (price / 500) ** -1.5
+    unknown = np.where(np.arange(20)[:, None] == 0, np.nan, price)
+    fitted = build("drivers+ets").fit(panel_of(values[:, :72], drivers={"price": unknown}))
+    forecasts = fitted.predict(panel_of(values[:, :72], drivers={"price": price}), 12)
+    np.testing.assert_allclose(forecasts[0], values[0, 72:], rtol=0.15)
+
+
 def test_drivers_that_are_noise_hardly_move_the_forecast():
     rng = np.random.default_rng(0)
     noise = {f"noise {n}": rng.normal(size=(40, 84)) for n in range(5)}
