@@ -15,6 +15,8 @@ from rollcast.forecasting.timeline import Timeline
 
 Value = TypeVar("Value")
 
+SPARSE_SHARE = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Panel:
@@ -77,6 +79,11 @@ class Panel:
     @cached_property
     def never_negative(self) -> Bools:
         return np.asarray(~(self.values < 0).any(axis=1))
+
+    @cached_property
+    def sparse(self) -> Bools:
+        """Intermittent demand: often zero, and never below it."""
+        return self.never_negative & ((self.values == 0).sum(axis=1) > SPARSE_SHARE * self.counts)
 
     def until(self, stop: int) -> "Panel":
         """The first `stop` periods, without copying."""

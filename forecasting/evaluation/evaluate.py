@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.blend import Blend
@@ -59,7 +59,8 @@ class Evaluation:
     def leaderboard(self) -> pd.DataFrame:
         """One row a model, best RMSE first. Failed models come last, with the reason."""
         board = self._scores(axis=(0, 1, 2)).droplevel(1)
-        board["weight"] = pd.Series(self.forecaster.blend.weights, list(self.forecaster.members))
+        weights = observed_mean(self.forecaster.blend.weights(self.panel), axis=1)
+        board["weight"] = pd.Series(weights, list(self.forecaster.members))
         board["seconds"] = pd.Series({c.name: c.seconds for c in self.candidates})
         for level in (80, 95):
             low, high = self.bounds[f"lo_{level}"], self.bounds[f"hi_{level}"]

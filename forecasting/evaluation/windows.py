@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.panel import Panel
 
 MIN_SCORED_HISTORY = 2
+SAMPLE_ERRORS = 100_000
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,12 @@ class Windows:
             scored = past.live & (past.counts >= MIN_SCORED_HISTORY)
             window[scored, : known.shape[1]] = known[scored]
         return actuals
+
+    def sample(self, panel: Panel) -> Ints:
+        """Rows enough to learn weights and widths from, so that the cost of that is bounded."""
+        rows = np.flatnonzero(panel.live)
+        most = max(SAMPLE_ERRORS // (max(len(self.cutoffs), 1) * self.horizon), 1)
+        return np.sort(np.random.default_rng(0).permutation(rows)[:most])
 
 
 def plan_windows(panel: Panel, *, horizon: int, count: int) -> Windows:

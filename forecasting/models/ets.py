@@ -145,7 +145,9 @@ def _average(
     weights = np.exp((criteria.min() - criteria) / TEMPERATURE)
     total = weights.sum()
     path = np.zeros(horizon)
-    for k in np.flatnonzero(weights > 1e-4):
+    for k in range(sets):
+        if weights[k] <= 1e-4:
+            continue
         for step in range(horizon):
             trend[k] *= grid[PHI, k]
             level[k] += trend[k]

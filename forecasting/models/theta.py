@@ -63,7 +63,8 @@ def _forecast(values: Floats, grid: Floats, share: float, period: int, horizon: 
 @kernel
 def _season(series: Floats, period: int) -> tuple[Floats, Floats]:
     """Classical factors for a positive series, offsets for any other, neither without a season."""
-    factors, offsets = np.ones(period), np.zeros(period)
+    factors: Floats = np.ones(period)
+    offsets: Floats = np.zeros(period)
     if period > 1 and (~np.isnan(series)).sum() >= 2 * period and _is_seasonal(series, period):
         trend = moving_average(series, period)
         if np.nanmin(series) > 0 and np.isfinite(trend).any():
