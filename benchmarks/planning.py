@@ -12,6 +12,7 @@ import pandas as pd
 
 from benchmarks.panels import data_file
 from rollcast.forecasting import forecast
+from rollcast.forecasting.columns import ALL
 from rollcast.forecasting.evaluation.metrics import score
 
 Rows = Iterator[dict[str, Any]]
@@ -91,18 +92,22 @@ def years(**options: Any) -> Rows:
     year = sales["Month"].dt.year.astype(str)
     quarter = year + " Q" + sales["Month"].dt.quarter.astype(str)
     spans = pd.concat([sales.assign(span=year), sales.assign(span=quarter)])
+    summed_over = ([], ["State"], ["Industry"], keys)
+    spans = pd.concat(spans.assign(**dict.fromkeys(names, ALL)) for names in summed_over)
     actuals = spans.groupby([*keys, "span"])["Turnover"].sum().reset_index()
     for last in (2015, 2016, 2017):
-        result = forecast(sales[sales["Month"].dt.year <= last], horizon=12, **options)
+        known = sales[sales["Month"].dt.year <= last]
+        result = forecast(known, horizon=12, levels=["total", *keys], **options)
         checked.append(result.quarters_and_years.merge(actuals))
     table = pd.concat(checked)
-    for is_quarter, part in table.groupby(table["span"].str.contains("Q")):
-        inside = {
-            f"inside {level}%": part["Turnover"].between(part[f"lo_{level}"], part[f"hi_{level}"])
-            for level in (80, 95)
-        }
-        shares = {name: hits.mean() for name, hits in inside.items()}
-        yield {"span": "quarter" if is_quarter else "year", "totals": len(part), **shares}
+    of = np.where(table["level"] == "State+Industry", "a series", "a total")
+    span = np.where(table["span"].str.contains("Q"), "quarter", "year")
+    inside = {
+        f"inside {level}%": table["Turnover"].between(table[f"lo_{level}"], table[f"hi_{level}"])
+        for level in (80, 95)
+    }
+    for (whose, length), hits in pd.DataFrame(inside).groupby([of, span]):
+        yield {"span": f"{length} of {whose}", "checked": len(hits), **hits.mean()}
 
 
 def main() -> None:

@@ -179,17 +179,24 @@ def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[
     else:
         new = (first > 0) & (first >= panel.length - NEW_OBSERVATIONS)
         ended = (panel.counts > 0) & (last >= panel.length - 2 * (panel.grace or 1))
+    ahead, latest = result.wide().mean(axis=1), panel.values[np.arange(len(panel)), last]
     yield Concern(
         "New series",
         panel.live & new,
-        result.wide().mean(axis=1),
-        lambda row: f"Its history starts in {_period(result, first[row])}.",
+        ahead,
+        lambda row: (
+            f"Its history starts in {_period(result, first[row])}. "
+            f"It is forecast at about {amount(ahead[row])} a period."
+        ),
     )
     yield Concern(
         "Ended series",
         ~panel.live & ended,
-        panel.values[np.arange(len(panel)), last],
-        lambda row: f"No value since {_period(result, last[row])}, so it is no longer forecast.",
+        latest,
+        lambda row: (
+            f"No value since {amount(latest[row])} in {_period(result, last[row])}, "
+            "so it is no longer forecast."
+        ),
     )
 
 

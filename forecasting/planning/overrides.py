@@ -25,7 +25,7 @@ def read_overrides(path: str | PathLike[str], panel: Panel) -> pd.DataFrame:
         none = {"period": panel.future(0), "override": np.empty(0), "override_reason": ""}
         return panel.keys.head(0).assign(**none)
     keys = file.keys()
-    dated = [] if file.find("period") else ["date", "month", "week", "quarter", "ds"]
+    dated = [] if file.find("period") else ["date", "day", "week", "month", "quarter", "year", "ds"]
     columns = file.periods(file.require(*dated, "period"))
     given = file.require("override", "value")
     relative = np.asarray(given.texts().str.contains(r"%|^\+"))
@@ -111,7 +111,10 @@ def _overridden(
                 "other overrides fix too much of that total. Change or remove one."
             )
     changed = hierarchy.add_up(((final != model) & ~np.isnan(model))[hierarchy.bottom] * 1.0) > 0
-    return np.where(changed, hierarchy.add_up(final[hierarchy.bottom]), model)
+    final = np.where(changed, hierarchy.add_up(final[hierarchy.bottom]), model)
+    # A total is published as it was typed, not as rounding has summed it.
+    final[rows, steps] = values
+    return final
 
 
 def _members(hierarchy: Hierarchy, total: int) -> Ints:

@@ -100,6 +100,9 @@ class SideTable:
                 np.isin(periods.units, [*longer, "undated"])[periods.codes],
                 f"names more than one period of {frequency} data. Give a row for each period.",
             )
+        if self.panel.timeline.weekdays_only:
+            weekend = ~np.is_busday(periods.stamps.astype("M8[D]"))
+            self.refuse_any(weekend, "is on a weekend, and the data has weekdays only. Remove it.")
         return self.panel.timeline.columns(periods.stamps)
 
     def numbers(self, column: Column) -> Floats:

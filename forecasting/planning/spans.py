@@ -14,12 +14,18 @@ PRIOR_WEIGHT = 5
 _LONGEST_YEAR = 366 * 24
 
 
-def step_correlation(errors: Floats, widths: Floats) -> Floats:
+def step_correlation(errors: Floats, widths: Floats, panel: Panel | None = None) -> Floats:
     """How the errors of one forecast move together, from (windows, series, horizon) backtests.
 
-    A square matrix over at most MAX_STEPS evenly spaced steps. Errors are not centred: a bias
-    adds up over a year just as a correlation does.
+    A square matrix for each level: noise cancels in a total, and what is left of its errors lasts.
     """
+    levels = hierarchy_of(panel).rows_by_level().values() if panel else [slice(None)]
+    return np.stack([_correlation(errors[:, rows], widths[:, rows]) for rows in levels])
+
+
+def _correlation(errors: Floats, widths: Floats) -> Floats:
+    """Over at most MAX_STEPS evenly spaced steps. Errors are not centred: a bias adds up over a
+    year just as a correlation does."""
     steps = _sampled_steps(errors.shape[-1])
     scaled = np.clip(ratio(errors[..., steps], widths[..., steps]), -2, 2).reshape(-1, len(steps))
     known = (~np.isnan(scaled)).astype(float)
@@ -46,13 +52,18 @@ def span_totals(
     start = min([panel.length, *(columns[0] for columns in spans.values())])
     actuals = hierarchy.add_up(bridged_history(panel.take(hierarchy.bottom))[:, start:])[live]
     floor = np.where(panel.never_negative[live], 0, -np.inf)
+    # Counted from the bottom, in case a saved forecaster was trained with fewer levels.
+    depth = len(hierarchy.levels.categories) - len(correlation)
+    level = np.maximum(hierarchy.levels.codes[live] - depth, 0)
 
     totals = {name: np.empty((len(live), len(spans))) for name in ("actual_so_far", *NUMBERS)}
     for span, columns in enumerate(spans.values()):
         steps = columns[columns >= panel.length] - panel.length
         so_far = np.nansum(actuals[:, columns[columns < panel.length] - start], axis=1)
         point = numbers["forecast"][:, steps]
-        together = _mean_correlation(correlation, steps, trained_horizon)
+        together = np.array([_mean_correlation(c, steps, trained_horizon) for c in correlation])[
+            level
+        ]
         totals["actual_so_far"][:, span] = so_far
         for name in NUMBERS:
             widths = numbers[name][:, steps] - point

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rollcast.forecasting.planning.overrides import FOLLOWS
 from rollcast.forecasting.planning.track_record import TrackRecord
 from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
 from rollcast.forecasting.publishing.layout import (
@@ -35,7 +36,9 @@ def write_workbook(folder: Path, path: Path, *, max_cells: int | None = None) ->
             notes.append(f"{name} holds only the {len(kept):,} largest of {len(size):,} series.")
         sheets[name] = _headed(sheet, keys)
     if "override_reason" in table:
-        shown = table.drop(columns=[*_BOUNDS, "model"]).dropna(subset="override_reason")
+        columns = [*_labels(table, keys), "period", "model_forecast", "forecast", "override_reason"]
+        shown = table[columns].dropna(subset="override_reason")
+        shown = shown.sort_values("override_reason", key=lambda r: r == FOLLOWS, kind="stable")
         if max_cells and shown.size > max_cells:
             shown = shown.head(max_cells // shown.shape[1])
             notes.append(f"Overrides holds only its first {len(shown):,} rows.")
@@ -59,7 +62,7 @@ def _series_sheets(
     """The sheets in which every series has as many rows."""
     horizon = about["horizon"]
     series = table.iloc[::horizon].reset_index(drop=True)
-    labels = series[[*about["keys"], *table.columns.intersection(["level"])]]
+    labels = series[_labels(table, about["keys"])]
     periods = table["period"].iloc[:horizon].tolist()
 
     def across(*columns: str) -> pd.DataFrame:
@@ -71,7 +74,12 @@ def _series_sheets(
     names = pd.Series([HEADINGS[name] for name in _BOUNDS] * len(series), name="Bound")
     yield "Intervals", pd.concat([repeated, names, across(*_BOUNDS)], axis=1)
     if len(spans):
-        yield "Quarters and years", spans
+        spans = spans[[*labels, *spans.columns.difference(labels.columns, sort=False)]]
+        yield "Quarters and years", spans.rename(columns={"forecast": "Actual plus forecast"})
+
+
+def _labels(table: pd.DataFrame, keys: list[str]) -> list[str]:
+    return [*keys, *table.columns.intersection(["level"])]
 
 
 def _headed(table: pd.DataFrame, keys: list[str] | None = None) -> pd.DataFrame:

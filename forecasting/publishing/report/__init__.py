@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from rollcast.forecasting.arrays import ratio
 from rollcast.forecasting.columns import amount, period_names, series_names
 from rollcast.forecasting.models.catalog import MODELS
 from rollcast.forecasting.planning.earlier import Earlier
@@ -101,6 +102,11 @@ def _error_by_step(contents: "Contents") -> list[dict[str, Any]]:
         best = contents.backtest.leaderboard["model"].head(_CHARTED_MODELS)
         for model in dict.fromkeys(["blend", *best]):
             curves[model] = by_step[by_step["model"] == model]
+    if len(contents.backtest.by_level):
+        # The curves above pool all levels, and the track record holds the bottom one alone.
+        promise = contents.backtest.promise
+        wape = ratio(promise["miss"], promise["size"])
+        curves["blend, without totals"] = pd.DataFrame({"step": promise.index + 1, "wape": wape})
     curves["as published"] = live
     return [
         {"name": name, "x": known["step"].tolist(), "y": known["wape"].round(5).tolist()}

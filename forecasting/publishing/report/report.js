@@ -78,7 +78,7 @@ function drawSummary() {
   if (!summary.steps.length) return;
   const others = ["#8e6bbf", GREEN, "#c2607a", "#4fb3c9", "#a39148", GREY];
   const curves = summary.steps.map((curve, rank) => {
-    const strong = { blend: BLUE, "as published": AMBER }[curve.name];
+    const strong = { blend: BLUE, "blend, without totals": INK, "as published": AMBER }[curve.name];
     const style = { color: strong ?? others[rank % others.length], width: strong ? 3 : 1.3 };
     return { ...curve, mode: curve.x.length > 1 ? "lines" : "markers", line: style, marker: { color: style.color } };
   });

@@ -60,6 +60,7 @@ def test_an_override_of_a_total_is_shared_by_the_series_that_have_none(overridde
     march = in_month(overridden(text, levels="total"), "2016-03-01")
     free = march.loc[["s001", "s002"], "model_forecast"]
     np.testing.assert_allclose(march["forecast"], [1000, 400, *(600 * free / free.sum())])
+    assert march.loc["(all)", "forecast"] == 1000
 
 
 def test_past_and_distant_overrides_are_reported_and_change_nothing(overridden):
@@ -95,6 +96,12 @@ def test_a_file_whose_rows_were_all_removed_overrides_nothing(overridden, tmp_pa
 def test_a_faulty_override_is_refused_with_its_place(overridden, rows, message):
     with pytest.raises(Refusal, match=message):
         overridden(HEADER + rows + "\n")
+
+
+def test_a_saturday_is_not_taken_for_the_monday_after(overridden):
+    days = pd.DataFrame({"day": pd.bdate_range("2024-01-01", "2024-03-01"), "sales": 5})
+    with pytest.raises(Refusal, match="line 2 is on a weekend"):
+        overridden("day,value,reason\n2024-03-09,1,Fair\n", days)
 
 
 def test_overrides_that_contradict_each_other_are_refused(overridden):

@@ -30,7 +30,7 @@ def test_a_years_interval_matches_the_closed_form_for_correlated_errors(shared):
     rng = np.random.default_rng(0)
     errors = shared**0.5 * rng.normal(size=(3, 2000, 1))
     errors = errors + (1 - shared) ** 0.5 * rng.normal(size=(3, 2000, 12))
-    correlation = step_correlation(errors, np.full(errors.shape, 2.56))
+    correlation = step_correlation(errors, np.full(errors.shape, 2.56), panel_of(errors[0]))
     result = forecast(long_table(panel_of(seasonal_values(1))), **QUICK)
     table = result.table.assign(forecast=100.0, lo_80=99.0, hi_80=101.0)
     options = {"correlation": correlation, "trained_horizon": 12, "first_month": 1}

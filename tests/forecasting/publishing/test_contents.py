@@ -73,6 +73,18 @@ def test_the_workbook_has_periods_across_as_dates_and_names_as_text(published):
     assert not any(cell.data_type == "f" or cell.hyperlink for cell in cells)
 
 
+def test_the_planners_own_overrides_come_before_those_that_follow(tmp_path):
+    (overrides := tmp_path / "o.csv").write_text("item,period,value,reason\ns001,2016-03,5,=Closed")
+    sales = long_table(panel_of(seasonal_values(2)))
+    publish(folder := tmp_path / "0001", sales, levels="total", overrides=str(overrides))
+    sheet = pd.read_excel(folder / "forecast.xlsx", "Overrides", engine="openpyxl")
+    assert sheet["item"].tolist() == ["s001", "(all)"]
+    assert sheet.loc[0, ["Forecast", "Reason"]].tolist() == [5, "=Closed"]
+    page = (folder / "report.html").read_text(encoding="utf-8")
+    assert "<td>=Closed</td>" in page
+    assert sheet.loc[1, "Reason"] not in page
+
+
 def test_a_large_workbook_says_what_it_left_out_and_an_export_holds_all(tmp_path, monkeypatch):
     monkeypatch.setattr(contents, "SHEET_CELLS", 14 * 2)
     values = np.outer([1, 5, 2, 4], np.ones(30))
