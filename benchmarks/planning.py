@@ -1,10 +1,16 @@
 """Whether totals, drivers and year intervals do what they should.
 
-python -m benchmarks.planning [totals] [promotion] [holidays] [years] [--models ets,theta]
+python -m benchmarks.planning [totals] [promotion] [holidays] [years] [cost] [--models ets,theta]
 """
 
 import argparse
+import json
+import os
+import shutil
+import time
 from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -13,7 +19,12 @@ import pandas as pd
 from benchmarks.panels import data_file
 from rollcast.forecasting import forecast
 from rollcast.forecasting.columns import ALL
+from rollcast.forecasting.decomposition import decompose
 from rollcast.forecasting.evaluation.metrics import score
+from rollcast.forecasting.planning.earlier import MAX_PUBLICATIONS
+from rollcast.forecasting.planning.reconcile import reconcile
+from rollcast.forecasting.publishing.contents import write_contents
+from tests.panels import long_table, panel_of, seasonal_values
 
 Rows = Iterator[dict[str, Any]]
 TOURISM_LEVELS = "total,State,Purpose,State+Region,State+Purpose"
@@ -31,16 +42,16 @@ def totals(**options: Any) -> Rows:
 def promoted_sales(series: int, lift: float, *, multiplies: bool, seed: int = 0) -> pd.DataFrame:
     """Six years of months with promotions at random, then a year of planned ones."""
     rng = np.random.default_rng(seed)
-    time = np.arange(84)
+    months = np.arange(84)
     level = rng.uniform(100, 300, (series, 1))
-    base = level * (1 + 0.002 * time + 0.2 * np.sin(2 * np.pi * time / 12 + level))
+    base = level * (1 + 0.002 * months + 0.2 * np.sin(2 * np.pi * months / 12 + level))
     base += level * rng.normal(0, 0.03, base.shape)
-    promotion = (rng.random(base.shape) < 0.2) | (time == 75)
+    promotion = (rng.random(base.shape) < 0.2) | (months == 75)
     effect = promotion * lift * (base if multiplies else level)
     columns = {
-        "item": np.repeat([f"item {number:03}" for number in range(series)], len(time)),
-        "month": np.tile(pd.date_range("2018-01-01", periods=len(time), freq="MS"), series),
-        "sales": np.where(time < 72, base + effect, np.nan).ravel(),
+        "item": np.repeat([f"item {number:03}" for number in range(series)], len(months)),
+        "month": np.tile(pd.date_range("2018-01-01", periods=len(months), freq="MS"), series),
+        "sales": np.where(months < 72, base + effect, np.nan).ravel(),
         "promotion": promotion.ravel().astype(int),
         "effect": effect.ravel(),
     }
@@ -110,14 +121,55 @@ def years(**options: Any) -> Rows:
         yield {"span": f"{length} of {whose}", "checked": len(hits), **hits.mean()}
 
 
+def cost(**_: Any) -> Rows:
+    """Seconds at 100,000 monthly series in 50 stores, under nine nested and crossed levels."""
+    number, rng = np.arange(100_000), np.random.default_rng(0)
+    values = rng.lognormal(0, 1, (len(number), 1)) * seasonal_values(len(number), 120, noise=8)
+    store, item = np.divmod(number.repeat(120), 2000)
+    keys = {
+        "area": store // 10,
+        "store": store,
+        "dept": item // 400,
+        "cat": item // 40,
+        "item": item,
+    }
+    sales = long_table(panel_of(values.round(2))).assign(**keys)
+    levels = "total,area,dept,area+store,dept+cat,dept+cat+item,area+store+dept"
+    levels += ",area+store+dept+cat,area+dept+cat+item"
+    result = forecast(sales, keys=list(keys), levels=levels, models="seasonal_naive,drift")
+    panel, parts = result.panel, decompose(result.panel)
+
+    started = time.perf_counter()
+    reconcile(result.wide() * rng.lognormal(0, 0.2, (len(panel), result.horizon)), panel)
+    yield {"work": "reconcile one forecast", "seconds": time.perf_counter() - started}
+    with TemporaryDirectory() as scratch:
+        earlier: list[Path] = []
+        for name in ("the first publication", f"a publication after {MAX_PUBLICATIONS} others"):
+            (folder := Path(scratch, name)).mkdir()
+            started = time.perf_counter()
+            write_contents(folder, result, name=name, decomposition=parts, earlier=earlier)
+            seconds, size = time.perf_counter() - started, (folder / "report.html").stat().st_size
+            yield {"work": f"write {name}", "seconds": seconds, "report, MB": size / 1e6}
+            earlier = [_backdated(folder, month) for month in panel.periods[-MAX_PUBLICATIONS:]]
+
+
+def _backdated(folder: Path, month: pd.Timestamp) -> Path:
+    """The same publication, as if its forecasts started in `month`."""
+    copy = shutil.copytree(folder, Path(f"{folder} {month:%Y-%m}"), copy_function=os.link)
+    about = json.loads((file := copy / "details/about.json").read_text())
+    file.unlink()
+    file.write_text(json.dumps(about | {"first_period": month.isoformat(), "cutoff": str(month)}))
+    return copy
+
+
 def main() -> None:
-    checks = {check.__name__: check for check in (totals, promotion, holidays, years)}
+    checks = {check.__name__: check for check in (totals, promotion, holidays, years, cost)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=list(checks))
     parser.add_argument("--models")
     arguments = parser.parse_args()
     for name in arguments.checks:
-        table = pd.DataFrame(checks[name](models=arguments.models)).round(3)
+        table = pd.DataFrame(checks[name](models=arguments.models)).round(3).fillna("")
         lines = [table.columns, ["---"] * table.shape[1], *table.astype(str).to_numpy()]
         print(f"\n{name}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
 
