@@ -2,7 +2,7 @@ BIN := .venv/bin
 LAYERS := deployments flows forecasting tasks
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt
 
-.PHONY: install demo test test-slow lint pin
+.PHONY: install demo test test-slow benchmark lint pin
 
 install: .venv/installed
 
@@ -14,6 +14,9 @@ test: .venv/installed-dev
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow
+
+benchmark: .venv/installed-dev benchmarks/.peers/installed
+	$(BIN)/python -m benchmarks.accuracy
 
 lint: .venv/installed-dev .namespace
 	$(BIN)/ruff check .
@@ -35,6 +38,12 @@ $(BIN)/uv:
 .venv/installed-dev: pyproject.toml constraints.txt | $(BIN)/uv
 	$(INSTALL) -e ".[dev]"
 	touch $@ .venv/installed
+
+# The peers pin older pandas and NumPy than Rollcast needs.
+benchmarks/.peers/installed: benchmarks/peers.txt | $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(@D)
+	$(BIN)/uv pip install --quiet --python $(@D)/bin/python -r $<
+	touch $@
 
 # mypy and import-linter do not follow the package mapping in pyproject.toml.
 .namespace:

@@ -12,13 +12,17 @@ ROOT = Path(__file__).parent.parent
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def ask_peer(module: str, question: Any) -> Any:
-    """Run a module in the peers' interpreter, with JSON as its input and its last line."""
+def peers_python() -> Path:
     python = Path(os.environ.get("ROLLCAST_PEERS_PYTHON", ROOT / "benchmarks/.peers/bin/python"))
     if not python.exists():
         raise SystemExit("Set ROLLCAST_PEERS_PYTHON as described in docs/benchmarks.md.")
+    return python
+
+
+def ask_peer(module: str, question: Any) -> Any:
+    """Run a module in the peers' interpreter, with JSON as its input and its last line."""
     output = subprocess.check_output(
-        [python, "-m", module],
+        [peers_python(), "-m", module],
         input=json.dumps(question),
         text=True,
         cwd=ROOT,

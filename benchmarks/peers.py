@@ -100,18 +100,18 @@ def warm_up(method: Peer) -> None:
     method(CASES["airline"].split()[0], CASES["airline"])
 
 
-def main() -> None:
+def main(methods: dict[str, Peer]) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("peer", choices=PEERS)
+    parser.add_argument("peer", choices=methods)
     parser.add_argument("folder", type=Path)
     parser.add_argument("panels", nargs="+", choices=CASES)
     parser.add_argument("--origin", type=int, default=0)
     options = parser.parse_args()
-    warm_up(PEERS[options.peer])
+    warm_up(methods[options.peer])
     for name in options.panels:
         path = options.folder / options.peer / f"{name}-{options.origin}.parquet"
-        record(PEERS[options.peer], name, options.origin, path)
+        record(methods[options.peer], name, options.origin, path)
 
 
 if __name__ == "__main__":
-    main()
+    main(PEERS)

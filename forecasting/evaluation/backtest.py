@@ -8,7 +8,7 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.evaluation.windows import Windows, sample_rows
 from rollcast.forecasting.models.drivers import knowing_drivers
 from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
@@ -16,6 +16,7 @@ from rollcast.forecasting.panel import Panel
 log = logging.getLogger(__name__)
 
 MAX_FAILED_SHARE = 0.5
+LEAD_IN_SERIES = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,12 +24,14 @@ class Candidate:
     """A trained model with its forecasts. NaN rows are series that it could not forecast.
 
     Attributes:
-        backtest: (windows, series, horizon).
+        past: (lead-in and windows, series, horizon). The lead-in holds a sample of the series.
+        backtest: The same without the lead-in.
         future: (series, horizon), from `fitted`, which saw all of the data.
     """
 
     name: str
     fitted: Fitted
+    past: Floats
     backtest: Floats
     future: Floats
     seconds: float
@@ -50,12 +53,17 @@ def train(
     if not eligible.any():
         return FailedModel(name, f"it needs {needed} observations, and no series has as many")
     started = time.perf_counter()
-    stops = (*windows.cutoffs, panel.length)
-    forecasts = np.empty((len(stops), len(panel), windows.horizon))
+    stops = (*windows.with_lead_in.cutoffs, panel.length)
+    forecasts = np.full((len(stops), len(panel), windows.horizon), np.nan)
     try:
         fits = model.fit_rolling(panel, stops, horizon=windows.horizon, seed=seed)
         for window, (stop, fitted) in enumerate(zip(stops, fits, strict=True)):
-            forecasts[window] = fitted.predict(panel.until(stop), windows.horizon)
+            seen = panel.until(stop)
+            if stop in windows.lead_in:
+                rows = sample_rows(panel, LEAD_IN_SERIES)
+                forecasts[window, rows] = fitted.predict(seen.take(rows), windows.horizon)
+            else:
+                forecasts[window] = fitted.predict(seen, windows.horizon)
     except (Refusal, MemoryError):
         raise
     except Exception as error:
@@ -64,4 +72,5 @@ def train(
     failed = np.isnan(forecasts[-1, eligible, 0])
     if failed.mean() > MAX_FAILED_SHARE:
         return FailedModel(name, f"no finite forecast for {failed.sum()} of {len(failed)} series")
-    return Candidate(name, fitted, forecasts[:-1], forecasts[-1], time.perf_counter() - started)
+    past, seconds = forecasts[:-1], time.perf_counter() - started
+    return Candidate(name, fitted, past, past[len(windows.lead_in) :], forecasts[-1], seconds)

@@ -31,6 +31,8 @@ class Blend:
     @classmethod
     def learn(cls, backtests: Sequence[Floats], windows: Windows, panel: Panel) -> "Blend":
         """From each model's (windows, series, horizon) forecasts, and the errors in `panel`."""
+        if len(backtests) == 1:
+            return cls(np.ones(1), np.ones(1))
         rows = windows.sample(panel)
         sample = panel.take(rows)
         forecasts = np.stack([backtest[:, rows] for backtest in backtests])

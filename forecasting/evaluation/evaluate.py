@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -133,20 +133,21 @@ def evaluate(
     if not candidates:
         raise Failure("No model worked. " + " ".join(f"{f.name}: {f.reason}." for f in failures))
     backtests = [candidate.backtest for candidate in candidates]
+    learn_blend = partial(Blend.learn, [c.past for c in candidates], windows.with_lead_in)
     blended, reference = np.full((2, *backtests[0].shape), np.nan)
     unreconciled = np.empty_like(blended) if hierarchy_of(panel).totals else blended
     bounds = {name: np.empty_like(blended) for name in BOUNDS}
     for window, cutoff in enumerate(windows.cutoffs):
         past = panel.until(cutoff)
         reference[window] = FALLBACK.predict(past, windows.horizon)
-        point = Blend.learn(backtests, windows, past).combine([b[window] for b in backtests], past)
+        point = learn_blend(past).combine([b[window] for b in backtests], past)
         unreconciled[window] = point = or_fallback(point, reference[window])
         blended[window] = point = reconcile(point, past)
         for name, bound in LevelIntervals.learn(blended, windows, past).bounds(point, past).items():
             bounds[name][window] = bound
     forecaster = Forecaster(
         members={candidate.name: candidate.fitted for candidate in candidates},
-        blend=Blend.learn(backtests, windows, panel),
+        blend=learn_blend(panel),
         intervals=LevelIntervals.learn(blended, windows, panel),
         horizon=windows.horizon,
         step_correlation=step_correlation(

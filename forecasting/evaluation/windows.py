@@ -13,10 +13,18 @@ SAMPLE_ERRORS = 100_000
 
 @dataclass(frozen=True)
 class Windows:
-    """A cutoff is the number of periods that a model sees. Cutoffs rise."""
+    """A cutoff is the number of periods that a model sees. Cutoffs rise.
+
+    `lead_in` is an earlier cutoff that is not scored. Its errors give the first window's weights.
+    """
 
     cutoffs: tuple[int, ...]
     horizon: int
+    lead_in: tuple[int, ...] = ()
+
+    @property
+    def with_lead_in(self) -> "Windows":
+        return Windows((*self.lead_in, *self.cutoffs), self.horizon)
 
     def actuals(self, panel: Panel) -> Floats:
         """What followed each cutoff, (windows, series, horizon).
@@ -34,9 +42,12 @@ class Windows:
 
     def sample(self, panel: Panel) -> Ints:
         """Rows enough to learn weights and widths from, so that the cost of that is bounded."""
-        rows = np.flatnonzero(panel.live)
-        most = max(SAMPLE_ERRORS // (max(len(self.cutoffs), 1) * self.horizon), 1)
-        return np.sort(np.random.default_rng(0).permutation(rows)[:most])
+        return sample_rows(panel, SAMPLE_ERRORS // (max(len(self.cutoffs), 1) * self.horizon))
+
+
+def sample_rows(panel: Panel, most: int) -> Ints:
+    """The same rows at every cutoff. A smaller sample is part of a larger one."""
+    return np.sort(np.random.default_rng(0).permutation(len(panel))[: max(most, 1)])
 
 
 def plan_windows(panel: Panel, *, horizon: int, count: int) -> Windows:
@@ -45,4 +56,6 @@ def plan_windows(panel: Panel, *, horizon: int, count: int) -> Windows:
     latest = max(panel.length - horizon, half)
     stride = int(np.clip((latest - half) // max(count - 1, 1), 1, horizon))
     cutoffs = [latest - stride * back for back in reversed(range(count))]
-    return Windows(tuple(c for c in cutoffs if half <= c < panel.length), horizon)
+    scored = tuple(c for c in cutoffs if half <= c < panel.length)
+    lead_in = tuple(max(c - horizon, 3 * c // 4) for c in scored[:1] if c > MIN_SCORED_HISTORY)
+    return Windows(scored, horizon, lead_in)

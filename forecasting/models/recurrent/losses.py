@@ -18,7 +18,7 @@ _LOSSES = {
     "huber": keras.losses.huber,
     "mse": keras.losses.mean_squared_error,
     "mae": keras.losses.mean_absolute_error,
-    "mape": lambda goal, forecast: keras.losses.mape(goal, forecast) / 100,
+    "mape": lambda *pair: keras.losses.mean_absolute_percentage_error(*pair) / 100,
     "poisson": lambda goal, rate: keras.losses.poisson(goal, tf.nn.softplus(20 * rate) / 20),
 }
 
