@@ -41,6 +41,7 @@ class Draft:
     staged: Publication
     leaderboard: pd.DataFrame
     findings: tuple[Finding, ...]
+    decomposition: Decomposition
     result: Result | None = None
 
 
@@ -76,7 +77,7 @@ def draft_backtest(run: Run, verdict: Verdict, decomposition: Decomposition) -> 
         *(() if outside is None else outside.findings),
     )
     manifest = _manifest(run, _training(run, verdict), findings)
-    return Draft(Publication(files, model, manifest), leaderboard, findings)
+    return Draft(Publication(files, model, manifest), leaderboard, findings, decomposition)
 
 
 def _draft(
@@ -101,7 +102,8 @@ def _draft(
     )
     findings = (_seasons(decomposition), *contents.findings)
     manifest = _manifest(run, training, findings, track_record=contents.track_record.metrics)
-    return Draft(Publication(files, model, manifest), result.leaderboard, findings, result)
+    staged = Publication(files, model, manifest)
+    return Draft(staged, result.leaderboard, findings, decomposition, result)
 
 
 def _training(run: Run, verdict: Verdict) -> Training:

@@ -8,15 +8,13 @@ from rollcast.forecasting.drafting import Run
 from rollcast.forecasting.publishing.formats import write_table
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import client_of
-from rollcast.tasks.tracking_runs import metrics
 
 
 @stage
 def decompose(run: Run) -> decomposition.Decomposition:
-    components, client = decomposition.decompose(run.inputs.panel), client_of(run.job)
-    client.log_batch(run.mlflow_id, metrics(components.summary))
+    components = decomposition.decompose(run.inputs.panel)
     with TemporaryDirectory() as folder:
         components.plot().savefig(Path(folder) / "decomposition.png")
         write_table(components.table, Path(folder) / "decomposition.parquet")
-        client.log_artifacts(run.mlflow_id, folder)
+        client_of(run.job).log_artifacts(run.mlflow_id, folder)
     return components

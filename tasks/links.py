@@ -44,9 +44,10 @@ def mlflow_links(run: Run) -> dict[str, str]:
 
 def save_views(client: MlflowClient, experiment: str, latest_run: str | None = None) -> None:
     """MLflow's own first view shows no metrics. These lead with RMSE."""
+    published = "tags.run_kind != 'trial' and tags.run_kind != 'backtest'"
     searches = {
         "models": (f"tags.mlflow.parentRunId = '{latest_run}'", "metrics.`rmse`", True),
-        "months": ("params.model = 'blend' and tags.run_kind != 'trial'", "params.`cutoff`", False),
+        "months": (f"params.model = 'blend' and {published}", "params.`cutoff`", False),
     }
     if latest_run is None:
         del searches["models"]

@@ -19,7 +19,7 @@ from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
 from rollcast.forecasting.inputs import RELEASE, Inputs
 from rollcast.forecasting.job import Job
 from rollcast.forecasting.models.protocol import Fitted
-from rollcast.forecasting.publishing.contents import FORECAST_CSV, REPORT
+from rollcast.forecasting.publishing.contents import FORECAST_CSV, REPORT, read_track_record
 from rollcast.forecasting.publishing.formats import write_table
 from rollcast.forecasting.review import Plan
 from rollcast.tasks.links import prefect_url, save_views
@@ -79,17 +79,20 @@ def start_tracking(job: Job, inputs: Inputs, plan: Plan) -> Run:
 @stage
 def track(run: Run, draft: Draft, verdict: Verdict | None = None) -> None:
     """The same number of calls for ten series as for a million."""
-    client, manifest = client_of(run.job), draft.staged.manifest
-    figures: dict[str, Any] = {f"live_{k}": v for k, v in manifest.track_record.items()}
+    client = client_of(run.job)
+    figures: dict[str, Any] = dict(draft.decomposition.summary)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         if draft.result is not None:
             draft.result.plot(figure=Figure()).savefig(folder / "forecast.png")
+            record = read_track_record(draft.staged.folder)
+            figures |= {f"live_{k}": v for k, v in (record.metrics | record.curves).items()}
         if verdict is not None:
             parent = client.get_run(run.mlflow_id)
             _log_children(client, parent, run, verdict)
             save_views(client, parent.info.experiment_id, run.mlflow_id)
-            figures |= _scores(verdict.evaluation, BLEND)
+            # RMSE leads, because MLflow's comparison opens on the metric that was logged first.
+            figures = _scores(verdict.evaluation, BLEND) | figures
             write_table(draft.leaderboard, folder / "leaderboard.csv")
             _save_series_scores(verdict.evaluation, folder / "by_series.parquet")
         client.log_artifacts(run.mlflow_id, scratch)

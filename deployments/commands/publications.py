@@ -19,11 +19,11 @@ def history(project: Target = None, /, *, flags: ProjectFlags = None) -> None:
 
     store = Store.of(settings)
     terminal.say_table(store.history())
-    if current := store.current():
-        by_step = read_track_record(current.folder).by_step
-        if not by_step.empty:
-            terminal.say("\nTrack record, by periods ahead:")
-            terminal.say_table(by_step)
+    current = store.current()
+    if current and (record := read_track_record(current.folder)).metrics:
+        terminal.say(f"\n{record.describe()}\n\nTrack record, by periods ahead:")
+        terminal.say_table(record.by_step)
+        terminal.say_findings(record.findings)
 
 
 def rollback(*arguments: str, flags: ProjectFlags = None) -> None:

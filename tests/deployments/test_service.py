@@ -104,7 +104,8 @@ def test_rollcast_run_uses_the_running_servers(service, folder, webhook):
     assert len(service.runs("Evaluated")) == 1
 
 
-def test_a_run_from_the_prefect_form_can_be_compared_in_mlflow(service, tmp_path):
+def test_a_run_from_the_prefect_form_can_be_compared_in_mlflow(service, before_downtime, tmp_path):
+    service.ending(before_downtime.scheduled[1]["id"])
     with browser_page() as page:
         requested = set()
         page.on("request", lambda request: requested.add(urlsplit(request.url).hostname))
@@ -128,6 +129,7 @@ def test_a_run_from_the_prefect_form_can_be_compared_in_mlflow(service, tmp_path
 
         page.goto(service.mlflow_page)
         page.get_by_role("columnheader", name="rmse", exact=True).first.wait_for()
+        page.get_by_text("2 matching runs").wait_for()
         page.screenshot(path=tmp_path / "months.png")
         page.get_by_role("button", name="Exit shared view").click()
         for name in ("2014-02-01 trial", "2013-12-01 retrain"):

@@ -109,6 +109,7 @@ def test_each_model_has_a_child_run_with_its_error_curve_and_plot(first):
     parent = client.get_run(manifest.mlflow_run_id)
     assert parent.data.metrics["rmse"] == children["blend"].data.metrics["rmse"]
     assert parent.data.metrics["season_length"] == 12
+    assert next(iter(parent.data.metrics)) == next(iter(naive.data.metrics)) == "rmse"
 
 
 def windows_of(project):
@@ -228,6 +229,8 @@ def test_forecast_replay_and_pruning_leave_the_newest_champion_current(project, 
         )
     )
     assert mlflow_of(project).get_run(champion(project).run_id).data.metrics["live_points"] > 0
+    curve = mlflow_of(project).get_metric_history(champion(project).run_id, "live_rmse_by_step")
+    assert sorted(point.step for point in curve) == [1, 2, 3]
     assert_all_agree(project)
 
 
