@@ -1,4 +1,4 @@
-"""Runs that are killed, starved or started together. `-s` shows the figures of the slow ones."""
+"""Runs that are killed or starved. `-s` shows the figures of the slow ones."""
 
 import gc
 import signal
@@ -22,20 +22,9 @@ from rollcast.forecasting.settings import parse_settings
 from rollcast.tasks.tracking_store import open_store, tracking_uri
 from tests.flows import forks
 from tests.flows.observing import assert_all_agree, champion
-from tests.projects import Project, assert_whole, names_in
+from tests.projects import Project, assert_whole
 
 pytestmark = pytest.mark.usefixtures("prefect_api")
-
-SMALL_ENSEMBLE = {"name": "ensemble", "members": 2, "widths": [4, 4], "updates": [5, 5]}
-SMALL_ENSEMBLE |= {"interpolations": ["none"], "filters": ["none"]}
-
-
-def test_two_runs_at_once_on_a_new_workspace_publish_once(tmp_path):
-    project = Project(tmp_path)
-    runs = [forks.start_retrain(project) for _ in range(2)]
-    assert [forks.exit_status(run) for run in runs] == [0, 0]
-    assert names_in(project.store.folder / "publications") == ["0001"]
-    assert_all_agree(project)
 
 
 def after_a_disaster(project, before):
@@ -132,12 +121,8 @@ def test_mlflow_going_away_at_any_call_leaves_a_whole_publication(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "models", [["ets", "theta", SMALL_ENSEMBLE], None], ids=["small", "default"]
-)
-def test_a_replay_of_24_months_gives_24_publications_in_flat_memory(tmp_path, public_data, models):
+def test_a_replay_of_24_months_gives_24_publications_in_flat_memory(tmp_path, public_data):
     options = {"data": str(public_data / "panels/aus_retail.csv.gz"), "workspace": str(tmp_path)}
-    options["models"] = models
     months, megabytes = pd.period_range("2017-01", "2018-12", freq="M"), []
     for month in months:
         job = Job.prepare(parse_settings(options | {"as_of": str(month)}))

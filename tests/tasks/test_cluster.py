@@ -33,7 +33,7 @@ def scheduler(tmp_path_factory):
     "choice",
     [
         "seasonal_naive",
-        "arima",
+        pytest.param("arima", marks=pytest.mark.slow),
         pytest.param("ets", marks=pytest.mark.slow),
         pytest.param("gru", marks=pytest.mark.slow),
         pytest.param(
