@@ -1,6 +1,7 @@
 """The servers behind one command that runs a flow."""
 
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -11,6 +12,9 @@ from rollcast.deployments.interruption import end_promptly_on_signal
 from rollcast.deployments.servers.addresses import AUTH_VARIABLE, announced, credentials
 from rollcast.deployments.servers.launch import private_prefect
 from rollcast.forecasting.errors import Failure, Refusal
+
+# A failed run clears up after itself, so a disk that filled has a little room again.
+FULL_BYTES = 50_000_000
 
 
 def open_workspace(workspace: Path, *, log: str) -> None:
@@ -32,7 +36,7 @@ def flow_session(workspace: Path) -> Iterator[None]:
     """
     open_workspace(workspace, log="run.log")
     end_promptly_on_signal()
-    with ExitStack() as stack:
+    with _naming_a_full_disk(workspace), ExitStack() as stack:
         served = announced(workspace)
         own = served.pop("PREFECT_API_URL", None)
         private = None
@@ -69,6 +73,22 @@ def require_prefect() -> None:
             ) from error
         raise Failure(
             f"The Prefect server at {url} does not answer. Start it, or unset PREFECT_API_URL."
+        ) from error
+
+
+@contextmanager
+def _naming_a_full_disk(workspace: Path) -> Iterator[None]:
+    """It surfaces as the error of whichever server or library writes next."""
+    try:
+        yield
+    except Refusal:
+        raise
+    except Exception as error:
+        if (free := shutil.disk_usage(workspace).free) >= FULL_BYTES:
+            raise
+        raise Failure(
+            f"The disk of {workspace} is full: {free / 1e6:.0f} MB are left. Free some space and "
+            f"run again.{f' {error}' if isinstance(error, Failure) else ''}"
         ) from error
 
 
