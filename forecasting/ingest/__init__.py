@@ -5,6 +5,7 @@ import pandas as pd
 from rollcast.forecasting.ingest.assembly import assemble
 from rollcast.forecasting.ingest.ingested import Ingested
 from rollcast.forecasting.ingest.layouts import arrange
+from rollcast.forecasting.ingest.outline import repeat_labels
 from rollcast.forecasting.ingest.sources import read_source
 from rollcast.forecasting.settings.data import DataSettings
 
@@ -16,4 +17,6 @@ def ingest(settings: DataSettings, frame: pd.DataFrame | None = None) -> Ingeste
 
     Data that cannot be read in exactly one way raises Refusal.
     """
-    return assemble(arrange(read_source(settings, frame), settings), settings)
+    table = read_source(settings, frame)
+    table = table if settings.verbatim else repeat_labels(table)
+    return assemble(arrange(table, settings), settings)

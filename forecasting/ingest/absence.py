@@ -29,14 +29,32 @@ def infer_absent(values: Floats, blank: Bools, aggregate: Aggregate | None) -> A
     sizes, count = np.abs(values[rows[series], times]), np.bincount(series)
     starts = np.cumsum(count) - count
     whole = np.logical_and.reduceat(sizes == sizes.round(), starts)
-    single_units = whole & (np.minimum.reduceat(sizes, starts) == 1)
+    breaks = np.bincount(series[1:], (np.diff(times) > 1) & (np.diff(series) == 0), len(rows))
+    # Counts that often fall to zero often stop at one.
+    ones = np.bincount(series, sizes == 1)
+    single_units = whole & (ones > 0) & (5 * ones >= breaks)
     changes = np.bincount(series[1:], np.abs(np.diff(sizes)) * (np.diff(series) == 0), len(rows))
     span = np.maximum.reduceat(times, starts) - first[rows] + 1
-    lumpy = (count <= 0.8 * span) & (changes >= np.bincount(series, sizes) / 4)
+    # One long outage is not a habit of selling nothing.
+    lumpy = (
+        (count <= 0.8 * span) & (10 * breaks >= count) & (changes >= np.bincount(series, sizes) / 4)
+    )
     # Silence after the last row says little: the series may simply have ended.
     votes = span - count - (blank[rows] & ~seen[rows]).sum(axis=1).clip(max=span - count)
     votes = votes if votes.any() else absent[rows] * (count > 2)
     return "zero" if 2 * votes[single_units | lumpy].sum() > votes.sum() else "unknown"
+
+
+def barely_loaded(values: Floats, timeline: Timeline) -> Finding | None:
+    """A last period in which few series have a row yet, so that zeros would sink the rest."""
+    busy = np.count_nonzero(~np.isnan(values[:, -max(timeline.season, 12) - 1 :]), axis=0)
+    if len(busy) < 4 or (usual := int(busy[:-1].min())) < 10 or busy[-1] >= usual / 4:
+        return None
+    message = (
+        f"Left out 1 partial period, {period_name(timeline, values.shape[1] - 1)}: it has rows for "
+        f"{counted(int(busy[-1]), 'series')}, where those before it have at least {usual:,}."
+    )
+    return Finding("partial_period", 1, message)
 
 
 def fill_zeros(

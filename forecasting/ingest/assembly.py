@@ -7,16 +7,16 @@ import numpy as np
 from rollcast.forecasting.arrays import Bools, Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.absence import fill_zeros, infer_absent, silences
+from rollcast.forecasting.ingest.absence import barely_loaded, fill_zeros, infer_absent, silences
 from rollcast.forecasting.ingest.cells import Cells
 from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
 from rollcast.forecasting.ingest.frequency import choose_calendar
 from rollcast.forecasting.ingest.ingested import Ingested
 from rollcast.forecasting.ingest.limits import check_panel
-from rollcast.forecasting.ingest.numbers import Numbers, read_numbers
+from rollcast.forecasting.ingest.numbers import Numbers, read_numbers, suspicious_values
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.series import name_series
-from rollcast.forecasting.ingest.totals import find_totals
+from rollcast.forecasting.ingest.totals import find_totals, refuse_subtotal_rows
 from rollcast.forecasting.ingest.wording import counted, quoted, series_names
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import DataSettings
@@ -26,12 +26,16 @@ _NOT_CHOICES = {"data", "query", "source_env", "as_of"}
 
 
 def assemble(rows: Rows, settings: DataSettings) -> Ingested:
+    if settings.aggregate in ("sum", "count") and not settings.verbatim:
+        refuse_subtotal_rows(rows)
     numbers = _values(rows, settings)
     amounts, valued = numbers.values[0], ~np.isnan(numbers.values[0])
     drivers = read_numbers(rows.table, list(rows.drivers.values()), settings, switches=True)
     known = np.asarray(~np.isnan(drivers.values).all(axis=0)) if rows.drivers else None
     cells, length, reach, findings = _place(rows, valued, known, settings)
     timeline = cells.timeline
+    if rows.value is not None and not settings.verbatim:
+        findings += suspicious_values(rows.table, rows.value, amounts)
 
     values, combining = cells.fill(amounts, length, settings.aggregate)
     findings += combining + _blank_rows(cells, valued, length, settings)
@@ -47,6 +51,11 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
         panel, blank = panel.take(kept), blank[kept]
 
     absent = settings.absent or infer_absent(panel.values, blank, settings.aggregate)
+    careful = absent == "zero" and not (settings.keep_partial or settings.verbatim)
+    if careful and (partial := barely_loaded(panel.values, timeline)):
+        panel = replace(panel, values=panel.values[:, :-1])
+        panel, blank = panel.take(begun := panel.counts > 0), blank[begun, :-1]
+        dropping.append(partial)
     filling = fill_zeros(panel.values, blank, timeline, grace) if absent == "zero" else []
     panel = replace(panel, drivers=_without_empty_future(panel))
     findings += dropping + filling + silences(panel, absent)

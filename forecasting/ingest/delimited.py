@@ -6,54 +6,70 @@ import io
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import islice
 
 import charset_normalizer
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.header import TOP_ROWS, find_header
-from rollcast.forecasting.ingest.numbers import is_number
+from rollcast.forecasting.ingest.labels import is_period
 from rollcast.forecasting.ingest.table import Column, Table, tidied
 from rollcast.forecasting.settings.data import DataSettings
 
 # In a tie the comma loses, because it is also found inside numbers.
-_SEPARATORS = "\t;|,"
+_SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_SAMPLE_BYTES = 500_000
 _BLOCK_BYTES = 1 << 22
 
 
 def read_delimited(raw: bytes, name: str, settings: DataSettings) -> Table:
-    data, decoding = _as_utf8(raw, name, settings.encoding)
+    encoding = settings.encoding or _encoding(raw, name)
     try:
-        return _split(data, name, settings, decoding)
-    except (csv.Error, pa.ArrowInvalid):
-        raise Refusal(
-            f"{name} cannot be split into rows and columns. "
-            "Check that it is a table, and that every opening quote is closed."
-        ) from None
-
-
-def _as_utf8(raw: bytes, name: str, encoding: str | None) -> tuple[bytes, tuple[Finding, ...]]:
-    findings: tuple[Finding, ...] = ()
-    if encoding is None:
-        if raw.isascii():
-            return raw, findings
-        # The first that fits wins, because the library's scores take some UTF-8 for cp1252.
-        matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
-        encoding = min((m.encoding for m in matches), key=_ENCODINGS.index, default=None)
-        if encoding is None:
-            raise Refusal(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Give --encoding.")
-        if encoding == "cp1252":
-            message = f"Read 1 file, {name}, as Windows-1252. If names look wrong, give --encoding."
-            findings = (Finding("encoding", 1, message),)
-    try:
-        return raw.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), findings
+        ready = encoding == "utf_8" and not settings.encoding
+        data = (raw if ready else raw.decode(encoding).encode()).removeprefix(codecs.BOM_UTF8)
+        separator = _SEPARATORS[settings.separator] if settings.separator else _separator(data)
+        table = _split(data, separator, name, settings)
     except UnicodeError:
         raise Refusal(f"{name} is not {encoding} text. Give another --encoding.") from None
+    except (csv.Error, pa.ArrowInvalid):
+        raise Refusal(
+            f"{name} cannot be split into rows and columns. Check that it is a table and that "
+            "every opening quote is closed, or give --encoding."
+        ) from None
+    if encoding == "cp1252" and not settings.encoding:
+        message = f"Read 1 file, {name}, as Windows-1252. If names look wrong, give --encoding."
+        return table.noting(Finding("encoding", 1, message))
+    return table
+
+
+def _encoding(raw: bytes, name: str) -> str:
+    matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
+    if not matches:
+        raise Refusal(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Give --encoding.")
+    # Not the best score, which takes some short UTF-8 files for cp1252.
+    return min((match.encoding for match in matches), key=_ENCODINGS.index)
+
+
+def _separator(data: bytes) -> str:
+    """Judged on the middle lines, away from titles and footers, and outside quotes."""
+    text = re.sub(r'"[^"]*"|[\'"]| +(?= )', "", data[:_SAMPLE_BYTES].decode(errors="ignore"))
+    lines = [line.strip(" ") for line in text.splitlines() if line.strip()]
+    half, reach = len(lines) // 2, len(lines) // 8
+    middle = lines[half - reach : half + reach + 1]
+    sniffer = csv.Sniffer()
+    sniffer.preferred = [*_SEPARATORS.values()]
+    try:
+        sample = "\n".join(middle[:: len(middle) // 20 + 1])
+        return sniffer.sniff(sample, "".join(sniffer.preferred)).delimiter
+    except csv.Error:
+        return ","
 
 
 def _records(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -65,74 +81,70 @@ def _records(data: bytes, separator: str) -> Iterator[tuple[int, list[str]]]:
 
 def _top(data: bytes, separator: str) -> list[tuple[int, list[str]]]:
     filled = (item for item in _records(data, separator) if tidied("".join(item[1])))
-    return list(islice(filled, TOP_ROWS))
+    # Between spaces, the mark before a commented header would count as a column.
+    return [
+        (line, record[1:] if separator == " " and record[0] == "#" and record[1:] else record)
+        for line, record in islice(filled, TOP_ROWS)
+    ]
 
 
-def _rows_alike(data: bytes, separator: str) -> int:
-    """How many of the top rows this separator splits into the same number of columns."""
-    try:
-        widths = Counter(len(record) for _, record in _top(data, separator))
-    except csv.Error:
-        return 0
-    alike = max((count for width, count in widths.items() if width > 1), default=0)
-    return alike if alike > 1 or widths[1] < 2 else 0
-
-
-def _split(data: bytes, name: str, settings: DataSettings, notes: tuple[Finding, ...]) -> Table:
-    # csv.Sniffer is misled by title rows and by decimal commas.
-    alike = {separator: _rows_alike(data, separator) for separator in _SEPARATORS}
-    separator = max(alike, key=alike.__getitem__)
-    if not alike[separator]:
-        separator = " " if _rows_alike(data, " ") else ","
-    if settings.decimal == "comma" and all(is_number(",".join(r)) for _, r in _top(data, ",")[1:]):
-        separator = ";"
+def _split(data: bytes, separator: str, name: str, settings: DataSettings) -> Table:
     if not (top := _top(data, separator)):
         return Table(name, [], lambda row: name)
     header = find_header([record for _, record in top], settings, name)
+    if not (widths := Counter(len(record) for _, record in top[header.body :])):
+        return Table(name, [], lambda row: name)
+    named = max(i for i, text in enumerate(header.names, 1) if text != f"column {i}" or i == 1)
+    width = max(named, widths.most_common(1)[0][0])
     above = top[header.body - 1][0] if header.body else 0
     ends = islice(re.finditer(rb"\r\n?|\n|\Z", data), above)
     start = max((end.end() for end in ends), default=0)
-    usual = Counter(len(record) for _, record in top[header.body :]).most_common(1)
-    named = max(i for i, text in enumerate(header.names, 1) if text != f"column {i}" or i == 1)
-    width = max(named, usual[0][0] if usual else 0)
-    labels = header.names[:width]
-    if not usual:
-        return Table(name, [], lambda row: name)
+
+    def place(row: int) -> str:
+        lines = (line for line, _ in _records(data, separator) if line > above)
+        return next((f"{name} line {line}" for line in islice(lines, row, None)), name)
+
+    def check_fits(record: list[str], room: int, where: Callable[[], str]) -> None:
+        if tidied("".join(record[room:])):
+            raise Refusal(
+                f"{where()} has {len(record)} fields where the table has {room}. Name every "
+                f"column, put quotes around any text or number that contains {separator!r}, "
+                "or give another --separator."
+            )
+
+    # A lone name above dates and numbers is a title.
+    if header.row is not None and (named > 1 or not is_period(top[header.body][1][0])):
+        for line, record in top[header.body :]:
+            check_fits(record, len(top[header.row][1]), partial("{} line {}".format, name, line))
 
     quoted = b'"' in data
     body = pa.py_buffer(data).slice(start)
-    if quoted and re.search(f'[{separator}] +"'.encode(), data[start : start + 10_000]):
+    if re.search(f'[{separator}] +"'.encode(), data[start : start + 10_000]):
         # Arrow takes a quote after a space for an ordinary character.
         body = pa.py_buffer(_without_padding(data[start:], separator))
-    ragged: list[str] = []
-    cells = _regular_rows(body, separator, width, quoted, ragged)
-    regular = len(cells)
-    extra = sorted(record for text in ragged for _, record in _records(text.encode(), separator))
-
-    def place(row: int) -> str:
-        records = (item for item in _records(data, separator) if item[0] > above)
-        if row < regular:
-            lines = islice((line for line, record in records if len(record) == width), row, None)
-        else:
-            lines = islice((line for line, record in records if record == extra[row - regular]), 1)
-        return next((f"{name} line {line}" for line in lines), name)
-
-    for row, record in enumerate(extra, regular):
-        if tidied("".join(record[width:])):
-            raise Refusal(
-                f"{place(row)} has {len(record)} fields where the table has {width}. "
-                f"Put quotes around any text or number that contains {separator!r}."
-            )
-    if extra:
-        padded = [[*record, *[""] * width][:width] for record in extra]
-        arrays = [
-            pa.array([c or None for c in texts], pa.string()) for texts in zip(*padded, strict=True)
-        ]
-        cells = pa.concat_tables([cells, pa.table(arrays, schema=cells.schema)])
+    cells, ragged = _regular_rows(body, separator, width, quoted=quoted, threads=True)
+    if ragged:
+        # Arrow numbers the rows only when it reads on one thread.
+        cells, ragged = _regular_rows(body, separator, width, quoted=quoted, threads=False)
+        records = {r.number - 1: next(_records(r.text.encode(), separator))[1] for r in ragged}
+        for row, record in records.items():
+            check_fits(record, width, partial(place, row))
+        cells = _with_ragged(cells, records)
     if quoted:
-        _check_quotes_close(cells, regular, name, separator)
-    columns = [Column(*pair, escaped=True) for pair in zip(labels, cells.columns, strict=True)]
-    return Table(name, columns, place, separator, notes + header.findings)
+        _check_quotes_close(cells, name, separator)
+    pairs = zip(header.names[:width], cells.columns, strict=True)
+    columns = [Column(*pair, escaped=True) for pair in pairs]
+    return Table(name, columns, place, separator, header.findings)
+
+
+def _with_ragged(cells: pa.Table, records: dict[int, list[str]]) -> pa.Table:
+    """Put short rows back in their places, padded with empty cells."""
+    width = cells.num_columns
+    padded = [[*record, *[""] * width][:width] for record in records.values()]
+    arrays = [pa.array([c or None for c in t], pa.string()) for t in zip(*padded, strict=True)]
+    places = np.delete(np.arange(len(cells) + len(records)), list(records))
+    both = pa.concat_tables([cells, pa.table(arrays, schema=cells.schema)])
+    return both.take(np.argsort(np.append(places, list(records)), kind="stable"))
 
 
 def _without_padding(data: bytes, separator: str) -> bytes:
@@ -142,18 +154,21 @@ def _without_padding(data: bytes, separator: str) -> bytes:
 
 
 def _regular_rows(
-    body: pa.Buffer, separator: str, width: int, quoted: bool, ragged: list[str]
-) -> pa.Table:
-    """The rows that have `width` fields, as text. The others are added to `ragged`."""
+    body: pa.Buffer, separator: str, width: int, *, quoted: bool, threads: bool
+) -> tuple[pa.Table, list[pyarrow.csv.InvalidRow]]:
+    """The rows that have `width` fields, as text, and the others."""
+    ragged = []
 
     def set_aside(row: pyarrow.csv.InvalidRow) -> str:
-        ragged.append(row.text)
+        ragged.append(row)
         return "skip"
 
     positions = [str(position) for position in range(width)]
-    return pyarrow.csv.read_csv(
+    cells = pyarrow.csv.read_csv(
         pa.BufferReader(body),
-        pyarrow.csv.ReadOptions(column_names=positions, block_size=_BLOCK_BYTES),
+        pyarrow.csv.ReadOptions(
+            use_threads=threads, block_size=_BLOCK_BYTES, column_names=positions
+        ),
         pyarrow.csv.ParseOptions(
             delimiter=separator, newlines_in_values=quoted, invalid_row_handler=set_aside
         ),
@@ -164,11 +179,12 @@ def _regular_rows(
             check_utf8=False,
         ),
     )
+    return cells, ragged
 
 
-def _check_quotes_close(cells: pa.Table, regular: int, name: str, separator: str) -> None:
+def _check_quotes_close(cells: pa.Table, name: str, separator: str) -> None:
     """A quote that is never closed swallows the rest of the file into one cell."""
-    for column in cells.slice(max(regular - 1, 0)).columns:
+    for column in cells.slice(max(len(cells) - 1, 0)).columns:
         for text in filter(None, column.to_pylist()):
             first, *rest = text.splitlines()
             if rest and all(

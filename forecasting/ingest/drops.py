@@ -1,5 +1,6 @@
 """Several files, such as monthly drops, as one table."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
@@ -9,15 +10,19 @@ import pyarrow as pa
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.labels import is_period
+from rollcast.forecasting.ingest.labels import is_period, month_number
 from rollcast.forecasting.ingest.limits import check_rows
-from rollcast.forecasting.ingest.table import Column, Table, combined, folded
+from rollcast.forecasting.ingest.periods import find_time
+from rollcast.forecasting.ingest.table import Column, Table, combined, folded, text_column
 from rollcast.forecasting.ingest.wording import counted, quoted
 from rollcast.forecasting.settings.data import DataSettings
+
+FILE_DATE = "date in file name"
 
 
 def stack_drops(tables: list[Table], name: str, settings: DataSettings) -> Table:
     """Columns are matched by name, in any order and letter case."""
+    tables = _dated_by_name(tables, settings)
     starts = np.cumsum([0, *map(len, tables)])
     check_rows(int(starts[-1]), name)
     found: dict[tuple[str, int], dict[int, Column]] = {}
@@ -55,6 +60,30 @@ def stack_drops(tables: list[Table], name: str, settings: DataSettings) -> Table
     if settings.aggregate in ("sum", "count") and not settings.verbatim:
         _check_no_overlap(stacked, tables)
     return stacked
+
+
+def _dated_by_name(tables: list[Table], settings: DataSettings) -> list[Table]:
+    """Give the rows of sales-2024-01.csv their period, if no column or header does."""
+    first = tables[0]
+    if settings.time is not None:
+        undated = settings.time == [FILE_DATE]
+    else:
+        across = any(is_period(c.name) or month_number(c.name) for c in first.columns)
+        undated = len(first.columns) > 1 and not (across or find_time(first, first.columns))
+    labels = [_period_in(table.name) for table in tables] if undated else [None]
+    if None in labels:
+        return tables
+    return [
+        replace(table, columns=[*table.columns, text_column(FILE_DATE, [str(label)] * len(table))])
+        for table, label in zip(tables, labels, strict=True)
+    ]
+
+
+def _period_in(file: str) -> str | None:
+    """The longest run of words in the name that is a period."""
+    words = re.findall(r"[^\W_]+", file)
+    runs = (" ".join(words[i : i + size]) for size in (3, 2, 1) for i in range(len(words)))
+    return next((run for run in runs if re.search(r"(19|20)\d\d", run) and is_period(run)), None)
 
 
 def end_to_end(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:

@@ -11,11 +11,12 @@ from rollcast.forecasting.ingest.frequency import Calendar
 from rollcast.forecasting.ingest.labels import Stamps
 from rollcast.forecasting.ingest.periods import Periods
 from rollcast.forecasting.ingest.table import Table
-from rollcast.forecasting.ingest.wording import counted, period_name
+from rollcast.forecasting.ingest.wording import counted, listed, period_name
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.timeline import MONTHS_IN
 
 _QUARTER, _YEAR = 90, 366
+_STRAGGLERS = 3
 
 
 def refuse_stray_dates(table: Table, periods: Periods, used: Bools, *, many_series: bool) -> None:
@@ -32,10 +33,10 @@ def refuse_stray_dates(table: Table, periods: Periods, used: Bools, *, many_seri
     odd = gaps > 3 * inner.max()
     late = odd & (gaps > (_YEAR if many_series else 3 * _YEAR))
     early = odd & (gaps > max(_YEAR, inner.sum()))
-    if many_series and odd[-1] and gaps[-1] > _QUARTER:
-        # One row alone, where other periods have several, would move every series' forecast.
+    if odd[-1] and gaps[-1] > _QUARTER * (1 if many_series else 2):
+        # One row alone, long after the rest, would move every series' forecast.
         alone = np.count_nonzero((periods.distinct >= days[-1])[periods.codes]) == 1
-        late[-1] |= alone and len(table) > 2 * len(days)
+        late[-1] |= alone and (len(table) > 2 * len(days) or not many_series)
     if late[-edge:].any():
         gap = len(gaps) - edge + int(late[-edge:].argmax())
         stray, side = days[gap + 1], "after"
@@ -81,8 +82,22 @@ def complete_span(
         )
         stop = current
 
-    if careful and calendar.coarsens and settings.aggregate and len(stamps) > 1:
-        short_first, short_last = _partial_ends(stamps, calendar)
+    if careful and calendar.coarsens and settings.aggregate and (count := _stragglers(stamps)):
+        beyond = int(columns[-count - 1]) + 1
+        strays = listed(np.unique(stamps[-count:].astype("M8[D]")).astype(str))
+        if left_out := len(np.unique(columns[(columns >= beyond) & (columns < stop)])):
+            message = (
+                f"Left out {counted(left_out, 'partial period')}: "
+                f"after a silence, the only rows are on {strays}."
+            )
+            findings.append(Finding("partial_period", left_out, message))
+        stamps, columns, stop = stamps[:-count], columns[:-count], min(stop, beyond)
+    if careful and len(stamps) > 1:
+        short_first, short_last = (
+            _partial_ends(stamps, calendar)
+            if calendar.coarsens and settings.aggregate
+            else (False, _stops_early(stamps, calendar))
+        )
         for short, position, verb in ((short_first, 0, "starts"), (short_last, -1, "stops")):
             if short and start <= columns[position] < stop:
                 when = str(stamps[position]).replace("T", " ").removesuffix(" 00:00:00")
@@ -97,6 +112,26 @@ def complete_span(
         remedy = "Choose a later --as-of" if settings.as_of else "Give --keep-partial to use it"
         raise Refusal(f"{source} has no complete period. {findings[-1].message} {remedy}.")
     return int(kept[0]), int(kept[-1]) + 1, findings
+
+
+def _stragglers(stamps: Stamps) -> int:
+    """How many last dates follow a long silence. Post-dated rows make a partial month look over."""
+    gaps = np.diff(stamps) / np.timedelta64(1, "D")
+    if len(gaps) < 10 * _STRAGGLERS:
+        return 0
+    silent = gaps[-_STRAGGLERS:] > max(7, 3 * np.quantile(gaps[:-_STRAGGLERS], 0.999))
+    return _STRAGGLERS - int(silent.argmax()) if silent.any() else 0
+
+
+def _stops_early(stamps: Stamps, calendar: Calendar) -> bool:
+    """Whether rows are dated at their periods' ends, and the last one "to date"."""
+    timeline = calendar.timeline
+    weekly = timeline.frequency == "weekly"
+    if calendar.coarsens or not (timeline.labels_ends if weekly else timeline.month_end):
+        return False
+    early = (timeline.labels(calendar.columns(stamps)).to_numpy() - stamps) / np.timedelta64(1, "D")
+    # A holiday may bring the last working day forward.
+    return bool(early[-1] > early[:-1].max() + (1 if weekly else 4))
 
 
 def _partial_ends(stamps: Stamps, calendar: Calendar) -> tuple[bool, bool]:

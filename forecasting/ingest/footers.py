@@ -1,12 +1,14 @@
 """Rows that belong to no period of the data: blanks, notes, totals and summaries."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.frequency import FINE_TO_COARSE
-from rollcast.forecasting.ingest.numbers import is_number
-from rollcast.forecasting.ingest.periods import Periods
+from rollcast.forecasting.ingest.numbers import is_no_value, is_number
+from rollcast.forecasting.ingest.periods import Periods, on_month_starts
 from rollcast.forecasting.ingest.table import Column, Table, folded, names
 from rollcast.forecasting.ingest.totals import TOTAL
 from rollcast.forecasting.ingest.wording import counted, quoted
@@ -19,8 +21,12 @@ def dated_rows(
     """Leave out the rows that are not data, and refuse a number whose period is unreadable."""
     if np.isnat(periods.distinct).any():
         table, periods = _without_footers(table, periods, time, values)
-    if len(units := set(periods.units)) > 1 and units != {"daily", "monthly"}:
-        table, periods = _one_block(table, periods, settings)
+    units = periods.units
+    # A spreadsheet saves a month as its first day.
+    if "monthly" in units and on_month_starts(periods.distinct[units == "daily"]):
+        units = np.where(units == "daily", "monthly", units)
+    if len(set(units)) > 1:
+        table, periods = _one_block(table, replace(periods, units=units), settings)
     return table, periods
 
 
@@ -41,6 +47,8 @@ def _without_footers(
             bare_sums = below and not label and all(map(is_number, cells.values()))
             if not (bare_sums or any(TOTAL.match(folded(text)) for text in cells.values())):
                 raise _unreadable(table, int(row), label, time)
+        elif label and len(kept) and kept[0] < row < kept[-1]:
+            _refuse_another_header(table, int(row), label, cells, values)
         if cells:
             skipped.append((int(row), next(iter(cells.values()))))
     if not len(kept):
@@ -52,6 +60,20 @@ def _without_footers(
         )
         table = table.noting(Finding("skipped_rows", len(skipped), message))
     return table.take(kept), periods.take(kept)
+
+
+def _refuse_another_header(
+    table: Table, row: int, label: str, cells: dict[Column, str], values: list[Column]
+) -> None:
+    """A header may be repeated on every page. One with other names starts another table."""
+    for column in values:
+        text = folded(cells.get(column, ""))
+        usual = text in (folded(column.name), *folded(label).split()) or is_no_value(text)
+        if text[:1].isalpha() and not usual:
+            raise Refusal(
+                f"{table.place(row)} seems to start another table, with {quoted(cells[column])} "
+                f"under {quoted(column.name)}. Remove the row, or keep one table in the file."
+            )
 
 
 def _unreadable(table: Table, row: int, label: str, time: list[Column]) -> Refusal:
@@ -72,10 +94,9 @@ def _one_block(table: Table, periods: Periods, settings: DataSettings) -> tuple[
             f"{table.name} mixes periods of different lengths: {', '.join(examples)}. "
             "Choose one with --frequency."
         )
-    unit = settings.frequency if settings.frequency in units else units[0]
-    # A spreadsheet saves a month as its first day.
-    alike = ["daily", "monthly"] if unit in ("daily", "monthly") else [unit]
-    kept = np.flatnonzero(np.isin(periods.units, alike)[periods.codes])
+    given = settings.frequency in units and not settings.aggregate
+    unit = settings.frequency if given else units[0]
+    kept = np.flatnonzero((periods.units == unit)[periods.codes])
     others = len(table) - len(kept)
     message = f"Skipped {counted(others, 'row')} of periods that are not {unit}."
     return table.take(kept).noting(Finding("other_frequency", others, message)), periods.take(kept)

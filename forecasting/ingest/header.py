@@ -1,8 +1,10 @@
 """Finding the table among the title, comment and unit rows above it."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -22,9 +24,10 @@ _UNIT = r"|[(\[].*[)\]]|[^\w\s]|units?|[kmg]wh?|kg|pcs|usd|eur|gbp|yyyy.*"
 
 @dataclass(frozen=True)
 class Header:
-    """`body` is the first row of data."""
+    """`body` is the first row of data, and `row` that of the names, if there is one."""
 
     names: list[str]
+    row: int | None
     body: int
     findings: tuple[Finding, ...]
 
@@ -56,9 +59,12 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
     filled = np.array([sum(map(bool, row)) for row in rows])
     # The corner of such a header may be empty.
     wide = np.flatnonzero(filled >= filled.max() - 1)
+    for top in map(int, wide[:2]):
+        if top and (joined := _under_groups(rows[top], rows[top - 1])):
+            return Header(header_names(joined), top, top + 1, _skipped(top - 1, source))
     for top in sorted({int(wide[0]), int(filled.argmax())}):
         if _names_periods(rows[top : top + 2]):
-            return Header(header_names(rows[top]), top + 1, _skipped(top, source))
+            return Header(header_names(rows[top]), top, top + 1, _skipped(top, source))
 
     kinds = np.array([[_kind(cell, settings) for cell in row[:_TOP_COLUMNS]] for row in rows])
     # Judged low in the sample, where any preamble is over.
@@ -82,7 +88,7 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
     needed = min(filled.max(), max(1, (numeric | dated).sum() // 2))
     candidates = [row for row in range(first) if filled[row] >= needed]
     if not candidates:
-        return Header(header_names([""] * width), first, _skipped(first, source))
+        return Header(header_names([""] * width), None, first, _skipped(first, source))
     header = max(
         candidates,
         key=lambda row: (
@@ -96,7 +102,22 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
     )
     # A row with a number is data even if it is faulty: it must be refused, not skipped.
     body = next((row for row in range(header + 1, first) if has_number[row]), first)
-    return Header(header_names(rows[header]), body, _skipped(body - 1, source))
+    return Header(header_names(rows[header]), header, body, _skipped(body - 1, source))
+
+
+def _under_groups(names: list[str], above: list[str]) -> list[str] | None:
+    """Names that repeat, such as months, joined to the headings that span them, such as years."""
+    uses = Counter(names)
+    start = next((i for i, name in enumerate(names) if name and uses[name] > 1), None)
+    if start is None or is_no_value(names[start]) or any(map(is_number, names[:_TOP_COLUMNS])):
+        return None
+    headings: list[str] = list(accumulate(above, lambda left, cell: cell or left))
+    groups = headings[start:]
+    joined = [f"{g} {name}" if name else "" for g, name in zip(groups, names[start:], strict=True)]
+    named = list(filter(None, joined))
+    if all(groups) and len(set(groups)) < len(named) == len(set(named)):
+        return [names[i] or above[i] for i in range(start)] + joined
+    return None
 
 
 def _kind(cell: str, settings: DataSettings) -> str:
@@ -106,8 +127,9 @@ def _kind(cell: str, settings: DataSettings) -> str:
 
 
 def _names_periods(rows: list[list[str]]) -> bool:
-    """Whether the first row has periods, or the months 1 to 12, where the second has values."""
-    if [cell.lstrip("0") for cell in rows[0][1:13]] == [str(month) for month in range(1, 13)]:
+    """Whether the first row has periods, or months or days from 1, where the second has values."""
+    counting, cells = list(map(str, range(1, 13))), [cell.lstrip("0") for cell in rows[0][:14]]
+    if counting in (cells[1:13], cells[2:14]):
         return True
     positions = period_positions(rows[0])
     below = [row[position] for row in rows[1:] for position in positions]

@@ -37,6 +37,8 @@ _WITH_CLOCK = (
     r"(?::(?P<second>[0-5]\d)(?:[.,]\d+)?)? ?(?P<half>[ap]m)?"
     r" ?(?:z|utc|gmt|[a-z]{1,3}[sde]t)?(?:[+-]\d\d(?::?\d\d)?)?)?$"
 )
+# A span is named by its start: 2019-2020, or 2024-01-01/2024-01-07.
+_RANGE = r"^((?:19|20)\d\d) ?[-/] ?(?:19|20)\d\d$|^(\d{4}-\d\d-\d\d) ?(?:/|-|to) ?\d{4}-\d\d-\d\d$"
 
 # In a shape, Y is four digits, n one or two, and b a month's name; q, w and m stand as written.
 _FORMATS: dict[str, tuple[str, Frequency]] = {
@@ -89,6 +91,7 @@ class Labels:
     orders: list[DateOrder]
 
 
+@lru_cache(maxsize=4096)
 def month_number(text: str) -> int | None:
     number = _MONTH_NUMBERS.get(folded(text).rstrip("."))
     return int(number) if number else None
@@ -104,25 +107,38 @@ def is_period(text: str) -> bool:
 def read_labels(labels: pd.Index, *, order: DateOrder | None, weekly: bool) -> Labels:
     """Read distinct labels together. `weekly` says that 202405 is a week, not a month."""
     text = pc.replace_substring_regex(pc.utf8_lower(pa.array(labels)), r"[\s\pZ]+", " ")
+    if pc.any(pc.match_substring_regex(text, r"^\d{4}\.0\d$")).as_py():
+        # Stored as a number, October 2020 loses its last digit.
+        text = pc.replace_substring_regex(text, r"^\d{4}\.1$", r"\00")
     parts = pc.extract_regex(text, _WITH_CLOCK)
     codes, days = pd.factorize(pd.Series(parts.field("day"), dtype="str"))
     shaped = pd.DataFrame([_shaped(folded(day)) for day in days], columns=["shape", "digits"])
     shaped = _settle_year_and_number(shaped, weekly=weekly)
     orders = _orders(shaped, days, order)
     stamps, units = _dated(shaped, _FORMATS | (_BY_ORDER[orders[0]] if orders else {}))
-    return Labels(stamps[codes] + _time_of_day(parts), units[codes], orders)
+    clock = _time_of_day(parts)
+    if _are_midnights_in_utc(text, clock):
+        clock = np.where(clock.astype(int) > 0, np.timedelta64(86_400, "s"), clock)
+    return Labels(stamps[codes] + clock, units[codes], orders)
+
+
+def _are_midnights_in_utc(text: pa.Array, clock: NDArray[np.timedelta64]) -> bool:
+    """Programs write a European date as 23:00Z of the day before, or as 22:00Z in summer."""
+    hours = set(np.unique(clock).astype(int) / 3600)
+    return hours in ({22, 23}, {23, 0}, {23}) and pc.all(pc.ends_with(text, "z")).as_py()
 
 
 def _shaped(day: str) -> tuple[str, str]:
     """A label's shape, and its numbers: "Q2 '86" gives ("q n n", "04 86")."""
     if re.fullmatch(r"[1-7]\d{4}(\.\d+)?|\d{9,10}|\d{12,13}", day, re.ASCII):
         return "serial", day
+    day = re.sub(_RANGE, lambda span: span[1] or span[2], day)
     day = re.sub(r"^(\d{4})(\d\d)(\d\d)?$", r"\1 \2 \3", day)
     day = re.sub(r"^([1-4]) ?q\W?(\d\d)", r"q\1 \2", day)
     day = re.sub(r" \[yr\d{4}\]$|(?<=^\d{4})\.0$", "", day)
     shape: list[str] = []
     digits = []
-    for token in re.findall(r"[0-9]+|[^-/._,' 0-9]+", day):
+    for token in re.findall(r"[0-9]+|[^-/._,' 0-9年月日]+", day):
         if re.fullmatch(r"[0-9]{1,2}|[0-9]{4}", token):
             in_quarters = shape[-1:] == ["q"]
             digits.append(f"{3 * int(token) - 2 if in_quarters else int(token):02}")
@@ -144,7 +160,11 @@ def _settle_year_and_number(shaped: pd.DataFrame, *, weekly: bool) -> pd.DataFra
     year, number = np.array([text.split() for text in shaped["digits"][rows]], int).T
     if len(year) > 1 and ((year + 1) % 100 == number).all():
         shaped.loc[rows, "shape"], shaped.loc[rows, "digits"] = "Y", year.astype(str)
-    elif weekly or (number > 12).sum() > max(1, len(number) // 10):
+    elif weekly or (
+        (number > 12).sum() > max(1, len(number) // 10)
+        # Weeks that run into another year pass 50. Accounting periods and days do not.
+        and (np.ptp(year) == 0 or number.max() > 50)
+    ):
         shaped.loc[rows, "shape"] = "Y w n"
     return shaped
 

@@ -12,7 +12,12 @@ from rollcast.forecasting.ingest.numbers import holds_numbers, is_number
 from rollcast.forecasting.ingest.periods import calendar_part, find_time, read_periods
 from rollcast.forecasting.ingest.rows import Rows, unused_names
 from rollcast.forecasting.ingest.table import Column, Table, folded, names
-from rollcast.forecasting.ingest.wide import grid_columns, periods_from_headers, series_from_headers
+from rollcast.forecasting.ingest.wide import (
+    fits_periods,
+    grid_columns,
+    periods_from_headers,
+    series_from_headers,
+)
 from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.settings.data import DataSettings, Layout
 
@@ -29,6 +34,7 @@ def arrange(table: Table, settings: DataSettings) -> Rows:
         # Beside a column of dates, 2001 and 2002 are names, such as those of stores.
         dated = all(is_period(text) and not is_number(text) for text in table.columns[0].sample)
         across = [] if dated and all(is_number(column.name) for column in across) else across
+        grid = [] if dated and not fits_periods(grid, table.columns[0]) else grid
         layout = "grid" if grid else "period-columns" if across and not settings.time else None
     if layout == "grid":
         return periods_from_headers(table, grid, layout, settings)
@@ -49,6 +55,8 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
         raise Refusal(
             f"{table.name} has no column of periods among {names(table.columns)}. "
             "Name it with --time, or give --time none if the rows are steps without dates."
+            + " If the columns are split wrongly, give --separator."
+            * bool(table.separator)
         )
     free = [column for column in free if column not in time and not calendar_part(column)]
     numeric = [column for column in free if holds_numbers(column, settings.missing)]
@@ -63,6 +71,7 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
 
     repeating = len(table) > 1.1 * len(periods.distinct) or not time
     numeric = [column for column in numeric if not _counts_rows(column)] or numeric
+    numeric = [column for column in numeric if not _is_margin_note(column)] or numeric
     ids = [c for c in numeric if is_identifier(c) and (repeating or is_numbering(c))]
     measures = [column for column in numeric if column not in ids]
     if value is None and layout != "series-columns":
@@ -106,6 +115,12 @@ def _counts_rows(column: Column) -> bool:
     """Whether the column is the row numbers that pandas and R write."""
     unnamed = re.fullmatch(r"column 1|unnamed: \d+|index|row|x|#", folded(column.name))
     return bool(unnamed) and len(column.labels) == len(column.cells)
+
+
+def _is_margin_note(column: Column) -> bool:
+    """Whether the column is a few figures jotted beside the table, under no name."""
+    unnamed = re.fullmatch(r"column \d+", column.name)
+    return bool(unnamed) and column.cells.null_count > len(column.cells) / 2
 
 
 def _check_roles_differ(table: Table, settings: DataSettings) -> None:

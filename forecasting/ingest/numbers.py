@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -13,8 +14,9 @@ import pyarrow.compute as pc
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.table import Column, Table, folded, rewritten
-from rollcast.forecasting.ingest.wording import quoted
+from rollcast.forecasting.ingest.wording import counted, listed, quoted
 from rollcast.forecasting.settings.data import DataSettings, DecimalMark
 
 # Sums of squares of larger numbers overflow.
@@ -45,6 +47,7 @@ def _grammar(decimal: str, thousands: str) -> str:
 
 _GRAMMARS: dict[DecimalMark, str] = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
 _EITHER = re.compile("|".join(_GRAMMARS.values()))
+_CODES_FOR_NO_VALUE = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
 _SWITCHES = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 
 
@@ -56,6 +59,7 @@ class Numbers:
     decimal: DecimalMark | None
 
 
+@lru_cache(maxsize=4096)
 def is_number(text: str) -> bool:
     text = folded(text)
     if _EITHER.fullmatch(text):
@@ -66,7 +70,8 @@ def is_number(text: str) -> bool:
 
 
 def is_no_value(text: str, missing: Sequence[str] = ()) -> bool:
-    return bool(re.fullmatch(_NO_VALUE, folded(text))) or folded(text) in map(folded, missing)
+    text = folded(text)
+    return bool(re.fullmatch(_NO_VALUE, text)) or text in map(folded, missing)
 
 
 def holds_numbers(column: Column, missing: Sequence[str]) -> bool:
@@ -96,6 +101,27 @@ def read_numbers(
             raise _not_a_number(table, column, int(beyond.argmax()), "is infinite or too large")
         rows.append(values)
     return Numbers(rows[0][None] if len(rows) == 1 else np.array(rows), decimal)
+
+
+def suspicious_values(table: Table, column: Column, values: Floats) -> list[Finding]:
+    """Numbers that were read as written, and may not be meant so."""
+    findings = []
+    if (lowest := float(np.nanmin(values))) in _CODES_FOR_NO_VALUE:
+        coded = values == lowest
+        if not (values[~coded] < lowest / 2).any():
+            message = (
+                f"Read {counted(int(coded.sum()), 'value')} of {lowest:g}, far below the rest "
+                f"({table.place(int(coded.argmax()))}). "
+                f"If it means no value, give --missing={lowest:g}."
+            )
+            findings.append(Finding("possible_marker", int(coded.sum()), message))
+    signs = (re.search(_UNIT, folded(text)) for text in column.sample if re.search("[1-9]", text))
+    units = {sign[0] if sign else "" for sign in signs}
+    if len(units - {""}) > 1 or units == {"%", ""}:
+        shown = listed(quoted(unit) if unit else "none" for unit in sorted(units))
+        message = f"Column {quoted(column.name)} mixes units ({shown}). Nothing was converted."
+        findings.append(Finding("mixed_units", len(units), message))
+    return findings
 
 
 def _plain(column: Column, decimal: DecimalMark | None) -> tuple[Floats, DecimalMark | None] | None:
@@ -162,7 +188,9 @@ def _by_convention(table: Table, column: Column, texts: pd.Series, row: int) -> 
     suggests_thousands = texts.str.fullmatch(r"-?[1-9][0-9]{1,2}").any()
     if table.separator != ";":
         if "." in column.text(row):
-            if table.separator is None or not suggests_thousands:
+            # Money seldom has three decimals, and tabs say nothing about the writer's country.
+            plain = re.fullmatch(r"[-+\d.]+", column.text(row)) and not suggests_thousands
+            if table.separator is None or (plain and table.separator != "\t"):
                 return "point"
         elif table.separator == "," or suggests_thousands:
             return "point"

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from rollcast.forecasting.arrays import Bools, Ints
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.ingest.doubts import fiscal_years, settle
 from rollcast.forecasting.ingest.labels import Stamps, is_period, month_number, read_labels
 from rollcast.forecasting.ingest.numbers import is_number
 from rollcast.forecasting.ingest.table import Column, Table, a_row_of_each, combined, names
@@ -20,7 +21,7 @@ from rollcast.forecasting.settings.data import DataSettings, DateOrder
 _PARTS = {
     "year": r"(fiscal |calendar |iso )?(year|yr)|jahr|année|año|ano|anno|jaar|år",
     "quarter": r"(fiscal )?(quarter|qtr)|quartal|trimestre",
-    "month": r"(month|mon|mo|mth)( name| no| num| number)?|monat|mois|mes|mese|maand",
+    "month": r"(month|mon|mo|mth)( name| no| num| number)?|monat|mois|mes|mese|maand|periode?",
     "week": r"(iso )?(week|wk)( no| num| number)?|woche|kw|semaine|semana",
     "day": r"day( of month)?|tag|jour|día|dia",
     "hour": r"hour|hr|stunde|heure|hora",
@@ -29,6 +30,11 @@ _VOTERS = 25
 _STEP_NAMES = r"ds|t|time|step|time step|timestep|time idx|period|index"
 _TIME_NAMES = r"\b(date|datetime|timestamp|time|period|year|month|week|ds|datum|fecha|yyyy\w*)\b"
 _CLOCK = r"([01]?\d|2[0-4])(:[0-5]\d(:[0-5]\d(\.\d+)?)?|\.[0-5]\d\.[0-5]\d)( ?[ap]m)?"
+_SHOWN_PARTS: dict[str, Callable[[str], object]] = {
+    "month": month_number,
+    "quarter": re.compile("[Qq][1-4]").fullmatch,
+    "clock": re.compile(_CLOCK, re.IGNORECASE).fullmatch,
+}
 
 
 @dataclass(frozen=True)
@@ -68,16 +74,13 @@ class Periods:
 
 def calendar_part(column: Column) -> str | None:
     """The part of a date that the column holds, if it holds nothing else."""
-    if _mostly(column, month_number):
-        return "month"
-    if _mostly(column, lambda text: re.fullmatch(r"[Qq][1-4]", text)):
-        return "quarter"
-    if _mostly(column, lambda text: re.fullmatch(_CLOCK, text.lower())):
-        return "clock"
+    for shown, fits in _SHOWN_PARTS.items():
+        if _mostly(column, fits):
+            return shown
     name = " ".join(column.words)
     part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, name)), None)
     form = r"\d{4}(\.0)?" if part == "year" else r"[MmWw]?\d{1,2}(\.0)?"
-    return part if _mostly(column, lambda text: re.fullmatch(form, text)) else None
+    return part if part and _mostly(column, lambda text: re.fullmatch(form, text)) else None
 
 
 def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
@@ -91,7 +94,9 @@ def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
     numbered = [c for c in shaped if re.search(_TIME_NAMES, " ".join(c.words)) and _whole(c)]
     # A date that is the same in every row says when the table was made.
     if dates := _varying(spelled) or _varying(numbered):
-        return [_finest(table, dates), *within_day]
+        finest = _finest(table, dates)
+        within_year = [parts[part] for part in ("month", "quarter") if part in parts][:1]
+        return [finest, *(within_year if within_year and names_years(finest) else within_day)]
     if "year" in parts:
         if "month" in parts and "day" in parts:
             return [parts["year"], parts["month"], parts["day"], *within_day]
@@ -105,12 +110,16 @@ def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
     return [*steps, *(column for column in shaped if _runs_on(column))][:1] if columns[1:] else []
 
 
+def names_years(column: Column) -> bool:
+    return "yearly" in read_labels(pd.Index(column.sample), order=None, weekly=False).units
+
+
 def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings) -> Periods:
     """One column of labels, or several of their parts. Without any, each row is a step."""
     if not columns:
         rows = np.arange(len(table))
         return Periods(rows, (rows + 1).astype("M8[s]"), np.full(len(rows), "undated"))
-    codes, labels = columns[0].coded if len(columns) == 1 else _joined(columns)
+    codes, labels = columns[0].coded if len(columns) == 1 else _joined(columns, settings)
     if settings.frequency == "undated" or (settings.frequency is None and _are_steps(labels)):
         steps = pd.to_numeric(labels.where(labels.str.fullmatch(r"-?[0-9]{1,15}")))
         stamps = pd.to_datetime(steps, unit="s").to_numpy("M8[s]")
@@ -121,7 +130,7 @@ def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings
     if len(orders) > 1 and settings.frequency in ("daily", "monthly", "quarterly"):
         readings = [read_labels(labels, order=order, weekly=weekly) for order in orders]
         fitting = [
-            r for r in readings if _on_month_starts(r.stamps) != (settings.frequency == "daily")
+            r for r in readings if on_month_starts(r.stamps) != (settings.frequency == "daily")
         ]
         read = fitting[0] if len(fitting) == 1 else read
     if len(read.orders) > 1:
@@ -132,6 +141,7 @@ def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings
             f"and no other date in {names(columns)} settles it. "
             f"Give --date-order {' or --date-order '.join(orders)}."
         )
+    read = settle(read, labels, codes, table=table, columns=columns, settings=settings)
     # Two spellings of one period get one code.
     merged, _ = pd.MultiIndex.from_arrays([read.stamps.view(np.int64), read.units]).factorize()
     kept = a_row_of_each(merged, merged.max() + 1)
@@ -139,7 +149,7 @@ def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings
     return Periods(codes, read.stamps[kept], read.units[kept], next(iter(read.orders), None))
 
 
-def _joined(columns: Sequence[Column]) -> tuple[Ints, pd.Index]:
+def _joined(columns: Sequence[Column], settings: DataSettings) -> tuple[Ints, pd.Index]:
     """The parts of each period as one label, such as "2007 q1" or "10/03/2004 18:00"."""
     codes, count = combined([column.coded for column in columns], len(columns[0].cells))
     rows = a_row_of_each(codes, count)
@@ -157,6 +167,7 @@ def _joined(columns: Sequence[Column]) -> tuple[Ints, pd.Index]:
         elif part == "clock":
             texts = texts.str.replace(r"^(\d+)\.(\d+)\.", r"\1:\2:", regex=True)
         else:
+            texts = fiscal_years(texts, settings)
             texts = texts.str.replace(r"[ T]00:00(:00[.0]*)?$", "", regex=True)
         labels = labels + " " + texts.take(column.coded[0][rows])
     return codes, labels.str.strip()
@@ -165,7 +176,17 @@ def _joined(columns: Sequence[Column]) -> tuple[Ints, pd.Index]:
 def _finest(table: Table, dates: list[Column]) -> Column:
     """Of several date columns, the one from which the others follow."""
     finest = max(dates, key=lambda column: len(column.labels))
-    if combined([column.coded for column in dates], len(table))[1] > len(finest.labels):
+    following = [table.columns[table.columns.index(c) + 1 :][:1] for c in dates]
+    # Tables pasted side by side each have their own dates.
+    own = [
+        c
+        for c, after in zip(dates, following, strict=True)
+        if after and _mostly(after[0], is_number)
+    ]
+    if combined([column.coded for column in dates], len(table))[1] > len(finest.labels) or any(
+        len(c.labels) > len(finest.labels) / 2 and not c.texts().equals(own[0].texts())
+        for c in own[1:]
+    ):
         raise Refusal(
             f"{table.name} has several columns of dates: {names(dates)}. Choose one with --time."
         )
@@ -174,7 +195,7 @@ def _finest(table: Table, dates: list[Column]) -> Column:
 
 def _mostly(column: Column, fits: Callable[[str], object]) -> bool:
     texts = column.sample[:_VOTERS]
-    return 2 * sum(bool(fits(text)) for text in texts) > len(texts)
+    return 2 * sum(map(bool, map(fits, texts))) > len(texts)
 
 
 def _whole(column: Column) -> bool:
@@ -196,6 +217,6 @@ def _are_steps(labels: pd.Index) -> bool:
     return bool(whole.mean() > 0.5 and (labels[whole].str.len() < 4).sum() > 1)
 
 
-def _on_month_starts(stamps: Stamps) -> bool:
+def on_month_starts(stamps: Stamps) -> bool:
     dated = stamps[~np.isnat(stamps)]
     return bool((dated == dated.astype("M8[M]")).all())

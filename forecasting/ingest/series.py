@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.findings import Finding
@@ -17,7 +19,7 @@ def name_series(rows: Rows, *, verbatim: bool) -> tuple[Ints, pd.DataFrame, list
     findings = []
     for name in [] if verbatim else keys:
         keys[name], found = _one_spelling(name, keys, (rows.periods.codes, rows.periods.distinct))
-        findings += found
+        findings += found + _lost_zeros(name, keys[name][1])
     keys = {name: _in_order(coded) for name, coded in keys.items()}
     series, count = combined(list(keys.values()), len(rows.table))
     examples = a_row_of_each(series, count) if len(keys) > 1 else None
@@ -35,6 +37,19 @@ def _in_order(coded: Coded) -> Coded:
     padded = rewritten(rewritten(labels, "^([0-9]+)$", "0" * 20 + r"\1"), "^0*([0-9]{20})$", r"\1")
     order = pd.DataFrame({"padded": padded, "text": labels}).sort_values(["padded", "text"]).index
     return np.argsort(order).astype(np.int32)[merged][codes], labels.take(order)
+
+
+def _lost_zeros(name: str, labels: pd.Index) -> list[Finding]:
+    """A spreadsheet that saves a file again turns 007 into 7."""
+    padded = labels[labels.str.fullmatch("0+[1-9][0-9]*")]
+    bare = pc.is_in(pa.array(padded.str.lstrip("0")), pa.array(labels)) if len(padded) else []
+    if not len(twins := padded[np.asarray(bare, bool)]):
+        return []
+    message = (
+        f"Column {quoted(name)} has {counted(len(twins), 'code')} also without leading zeros, such "
+        f"as {quoted(twins[0])} and {quoted(twins[0].lstrip('0'))}. They are separate series."
+    )
+    return [Finding("similar_keys", len(twins), message)]
 
 
 def _one_spelling(

@@ -108,22 +108,29 @@ def _from_frame(frame: pd.DataFrame | pd.Series, name: str) -> Table:
         frame = frame.to_frame("value" if frame.name is None else frame.name)
     index = frame.index
     levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    # An unnamed index of whole numbers only counts the rows.
     parts = [
         (level.name, level.to_series())
         for level in levels
-        if (level.name is not None or level.dtype.kind not in "iu") and level.name not in frame
+        if not _counts_rows(level) and level.name not in frame
     ]
     parts += list(frame.items())
-    labels = header_names([_header_text(label) for label, _ in parts])
+    texts = [_header_parts(label) for label, _ in parts]
+    repeats = len({tuple(text[-1:]) for text in texts}) < len(texts)
+    labels = header_names([" ".join(text if repeats else text[-1:]) for text in texts])
     columns = [Column(label, _cells(part)) for label, (_, part) in zip(labels, parts, strict=True)]
     return Table(name, columns, lambda row: f"{name} row {row + 1}")
 
 
-def _header_text(label: object) -> str:
-    if isinstance(label, tuple):
-        return next((str(part) for part in reversed(label) if part != ""), "")
-    return "" if label is None else str(label)
+def _counts_rows(level: pd.Index) -> bool:
+    """An unnamed index of whole numbers does, unless they are years."""
+    if level.name is not None or level.dtype.kind not in "iu":
+        return False
+    return not (len(level) and level.min() > 1800 and level.max() < 2100)
+
+
+def _header_parts(label: object) -> list[str]:
+    levels = label if isinstance(label, tuple) else (label,)
+    return [str(level) for level in levels if level not in (None, "")]
 
 
 def _cells(series: pd.Series) -> pa.ChunkedArray:

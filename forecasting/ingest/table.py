@@ -54,7 +54,7 @@ class Column:
     def coded(self) -> Coded:
         """Padding is removed, and an empty cell is the text ''."""
         encoded = pc.dictionary_encode(self.cells, null_encoding="encode").combine_chunks()
-        merged, labels = pd.factorize(self._as_text(encoded.dictionary))
+        merged, labels = pd.factorize(pd.Series(self._as_text(encoded.dictionary), dtype="str"))
         codes = encoded.indices.to_numpy()
         return (codes if len(labels) == len(merged) else merged[codes]), labels
 
@@ -74,7 +74,7 @@ class Column:
             if len(cells) < 100_000
             else pa.array([cells[int(row)] for row in rows], cells.type)
         )
-        return [text for text in self._as_text(picked).tolist() if text]
+        return [text for text in self._as_text(picked).to_pylist() if text]
 
     def texts(self) -> pd.Index:
         codes, labels = self.coded
@@ -86,15 +86,13 @@ class Column:
     def take(self, rows: Ints) -> "Column":
         return replace(self, cells=self.cells.take(rows))
 
-    def _as_text(self, cells: pa.Array) -> pd.Series:
+    def _as_text(self, cells: pa.Array) -> pa.Array:
         text = pc.utf8_trim(cells.cast(pa.large_string()).fill_null(""), _PADDING)
-        if self.escaped:
+        if self.escaped and pc.any(pc.starts_with(text, "'")).as_py():
             text = pc.replace_substring_regex(text, r"^'([=+\-@\t\r])", r"\1")
-        series = pd.Series(text, dtype="str")
-        accented = ~series.str.isascii()
-        if accented.any():
-            series[accented] = series[accented].str.normalize("NFC")
-        return series
+        if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
+            return pa.array(pd.Series(text, dtype="str").str.normalize("NFC"))
+        return text
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +101,7 @@ class Table:
 
     Attributes:
         place: Where a row is in the source, as in "sales.csv line 7". It may be slow.
-        separator: The one between the fields, if the source was text.
+        separator: The one between the fields, if the numbers were text.
     """
 
     name: str

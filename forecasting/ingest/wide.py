@@ -14,7 +14,7 @@ from rollcast.forecasting.ingest.footers import dated_rows
 from rollcast.forecasting.ingest.keys import find_keys, is_identifier
 from rollcast.forecasting.ingest.labels import month_number
 from rollcast.forecasting.ingest.numbers import holds_numbers
-from rollcast.forecasting.ingest.periods import calendar_part, find_time, read_periods
+from rollcast.forecasting.ingest.periods import calendar_part, find_time, names_years, read_periods
 from rollcast.forecasting.ingest.rows import Rows, unused_names
 from rollcast.forecasting.ingest.table import Column, Table, folded, names, text_column
 from rollcast.forecasting.ingest.totals import TOTAL
@@ -63,12 +63,11 @@ def periods_from_headers(
         ):
             message = f"Left out 1 column of numbers that is not a period, {quoted(column.name)}."
             table = table.noting(Finding("unused_column", 1, message))
-    header = "quarter" if folded(across[0].name).startswith("q") else "month"
-    long, _ = _melt(table, across, others, header if layout == "grid" else "period")
+    long, _ = _melt(table, across, others, _grid_part(across) if layout == "grid" else "period")
     *others, labels, value = long.columns
     if layout == "grid":
         years = [*map(long.column, settings.time or [])] or find_time(long, [*others, value])
-        time = [*years[:1], labels]
+        time = [*years[: 1 if labels.name in ("month", "quarter") else None], labels]
     else:
         # A grid may also lie the other way, with a row for each month and a column for each year.
         time = [labels, *[c for c in others if calendar_part(c) in ("month", "quarter")][:1]]
@@ -115,14 +114,28 @@ def _melt(
 
 
 def grid_columns(table: Table) -> list[Column]:
-    """The twelve months or four quarters of a table that has a row for each year."""
+    """The months or quarters in a row for each year, or the days of a month, or hours of a day."""
     months = [column for column in table.columns if month_number(column.name)]
     quarters = [c for c in table.columns if re.fullmatch(r"q(tr)? ?[1-4]", folded(c.name))]
-    numbered = [c for c in table.columns if re.fullmatch(r"m?(0?[1-9]|1[0-2])", folded(c.name))]
-    if len(months) > 2 or len(quarters) == 4:
-        return months or quarters
-    has_years = len(numbered) == 12 and calendar_part(table.columns[0]) == "year"
-    return numbered if has_years else []
+    hours = [c for c in table.columns if re.fullmatch(r"[012]?\d:[0-5]\d(:00)?", c.name)]
+    numbered = [c for c in table.columns if re.fullmatch(r"m?\d\d?", folded(c.name))]
+    if len(months) > 2 or len(quarters) == 4 or len(hours) > 2:
+        return months or quarters or hours
+    parts = [calendar_part(column) for column in table.columns[:2]]
+    if parts == ["year", "month"]:
+        return numbered if len(numbered) == 31 else []
+    return numbered if parts[:1] == ["year"] and len(numbered) == 12 else []
+
+
+def fits_periods(grid: list[Column], dates: Column) -> bool:
+    """Whether the columns divide these periods. Beside months, Q1 and MAR are names."""
+    return not grid or _grid_part(grid) == "time" or names_years(dates)
+
+
+def _grid_part(across: list[Column]) -> str:
+    if ":" in across[0].name:
+        return "time"
+    return "quarter" if folded(across[0].name)[0] == "q" else "day" if across[28:] else "month"
 
 
 def _is_summary(column: Column) -> bool:

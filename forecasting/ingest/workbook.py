@@ -1,12 +1,20 @@
 """Tables in spreadsheets."""
 
+import re
 import zipfile
+from collections.abc import Iterable
 from datetime import date, time
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    CellError,
+    SheetVisibleEnum,
+)
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.header import TOP_ROWS, find_header
@@ -14,6 +22,8 @@ from rollcast.forecasting.ingest.limits import check_bytes
 from rollcast.forecasting.ingest.table import Column, Table, folded
 from rollcast.forecasting.ingest.wording import listed, quoted
 from rollcast.forecasting.settings.data import DataSettings
+
+_GROUPED = re.compile(r"^\W*[1-9]\d{0,2}\.\d{3}\W*$")
 
 
 def read_workbook(path: Path, settings: DataSettings) -> Table:
@@ -25,13 +35,17 @@ def read_workbook(path: Path, settings: DataSettings) -> Table:
                 check_bytes(sum(part.file_size for part in archive.infolist()), path.name)
         with CalamineWorkbook.from_path(str(path)) as workbook:
             sheet = _sheet(workbook, settings.sheet, path.name)
-            above = sheet.start[0] if sheet.start else 0
-            texts = [[_text(cell, decimal) for cell in row] for row in sheet.to_python()]
+            cells: Iterable[tuple[int, Any]] = enumerate(sheet.iter_rows(preserve_errors=True), 1)
+            # A stray cell far from the table leaves a great many empty rows.
+            filled = {number: row for number, row in cells if row.count("") < len(row)}
     except (CalamineError, zipfile.BadZipFile) as error:
         raise Refusal(
-            f"{path.name} cannot be read as a workbook ({error}). Save it again."
+            f"{path.name} cannot be read as a workbook ({error}). Delete any stray cells far from "
+            "the table, and save it again. If it is really text, name it .csv."
         ) from None
-    numbers = [number for number, row in enumerate(texts) if "".join(row).strip()]
+    used = sorted({i for row in filled.values() for i, cell in enumerate(row) if cell != ""})
+    texts = {number: [_text(row[i], decimal) for i in used] for number, row in filled.items()}
+    numbers = [number for number, row in texts.items() if "".join(row).strip()]
     rows = [texts[number] for number in numbers]
     if not rows:
         return Table(path.name, [], lambda row: path.name)
@@ -43,9 +57,13 @@ def read_workbook(path: Path, settings: DataSettings) -> Table:
     ]
 
     def place(row: int) -> str:
-        return f"{path.name} row {above + numbers[header.body + row] + 1}"
+        return f"{path.name} row {numbers[header.body + row]}"
 
-    return Table(path.name, columns, place, findings=header.findings)
+    # Only where it was typed as text may 1.234 mean a thousand, as in a file of tabs.
+    typed = any(
+        isinstance(cell, str) and _GROUPED.search(cell) for row in filled.values() for cell in row
+    )
+    return Table(path.name, columns, place, "\t" if typed else None, header.findings)
 
 
 def _sheet(workbook: CalamineWorkbook, wanted: str | None, source: str) -> CalamineSheet:
@@ -73,6 +91,8 @@ def _has_data(sheet: CalamineSheet) -> bool:
 def _text(cell: Any, decimal: str) -> str:
     if isinstance(cell, date | time):
         return cell.isoformat()
+    if isinstance(cell, CellError):
+        return cell.value
     if isinstance(cell, float):
         return str(cell).removesuffix(".0").replace(".", decimal)
     return str(cell)

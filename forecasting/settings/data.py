@@ -16,6 +16,7 @@ Aggregate = Literal["sum", "mean", "count", "last"]
 Absent = Literal["zero", "unknown"]
 DateOrder = Literal["day-first", "month-first", "year-first"]
 DecimalMark = Literal["point", "comma"]
+Separator = Literal["comma", "semicolon", "tab", "pipe", "space"]
 
 
 def _column_names(value: Any) -> Any:
@@ -57,6 +58,9 @@ class DataSettings(Options):
     encoding: str | None = None
     """The encoding of text that is not UTF-8, UTF-16 or Windows-1252."""
 
+    separator: Separator | None = None
+    """What lies between the fields of a text file."""
+
     layout: Layout | None = None
     """A row for each observation (long), a column for each series or period, or a year grid."""
 
@@ -87,6 +91,12 @@ class DataSettings(Options):
     date_order: DateOrder | None = None
     """How to read a date such as 01/02/2024."""
 
+    year_starts: int | None = Field(default=None, ge=1, le=12)
+    """For months under a fiscal year that is named for its start: its first month, 1 to 12."""
+
+    year_ends: int | None = Field(default=None, ge=1, le=12)
+    """For months under a fiscal year that is named for its end: its last month, 1 to 12."""
+
     decimal: DecimalMark | None = None
     """The decimal mark, which settles a number such as 1.234."""
 
@@ -114,6 +124,12 @@ class DataSettings(Options):
         except LookupError:
             raise ValueError("Name a text encoding, such as cp1251 or shift_jis") from None
         return name
+
+    @model_validator(mode="after")
+    def _one_fiscal_year(self) -> Self:
+        if self.year_starts and self.year_ends:
+            raise ValueError("The settings give both 'year_starts' and 'year_ends'. Keep one")
+        return self
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

@@ -8,19 +8,15 @@ from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.settings import parse_settings
 from rollcast.forecasting.settings.data import DataSettings
 from tests.forecasting.ingest.tables import shops
-from tests.postgres import PASSWORD, postgres_server
-
-
-@pytest.fixture(scope="module")
-def server():
-    with postgres_server() as server:
-        yield server
+from tests.postgres import PASSWORD
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
 def url(request, tmp_path, monkeypatch):
     in_file = request.param == "sqlite"
-    url = f"sqlite:///{tmp_path}/a.db" if in_file else request.getfixturevalue("server").database()
+    url = (
+        f"sqlite:///{tmp_path}/a.db" if in_file else request.getfixturevalue("postgres").database()
+    )
     engine = sqlalchemy.create_engine(url)
     shops().to_sql("sales", engine, index=False, dtype={"sales": sqlalchemy.Numeric(9, 2)})
     engine.dispose()
@@ -56,20 +52,20 @@ def test_query_cannot_change_the_source(url):
     assert len(query("SELECT * FROM sales").panel) == 3
 
 
-def test_wrong_password_is_refused_and_not_shown(server, monkeypatch):
-    monkeypatch.setenv("WAREHOUSE", server.database().replace(PASSWORD, "wrong-horse"))
+def test_wrong_password_is_refused_and_not_shown(postgres, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", postgres.database().replace(PASSWORD, "wrong-horse"))
     shown = failure(Refusal)
     assert "authentication failed" in shown
     assert "wrong-horse" not in shown
 
 
-def test_server_that_is_down_is_a_failure_to_retry(server, monkeypatch):
-    monkeypatch.setenv("WAREHOUSE", server.database())
-    server.stop()
+def test_server_that_is_down_is_a_failure_to_retry(postgres, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", postgres.database())
+    postgres.stop()
     try:
         shown = failure(Failure)
     finally:
-        server.start()
+        postgres.start()
     assert PASSWORD not in shown
 
 

@@ -28,8 +28,9 @@ def test_mark_that_could_be_either_is_refused_until_settled(read, refusal):
     assert rows(read(text, decimal="point")) == [[987, 1.234]]
 
 
-def test_bare_column_may_have_decimal_commas(read):
-    assert rows(read("load\n1,5\n2,25\n3\n", decimal="comma")) == [[1.5, 2.25, 3]]
+def test_bare_column_may_have_decimal_commas(read, refusal):
+    assert "--separator" in refusal(text := "load\n1,5\n2,25\n3\n")
+    assert rows(read(text, separator="semicolon")) == [[1.5, 2.25, 3]]
 
 
 @pytest.mark.parametrize("bad", ["about 7", "inf", "-Infinity", "1e999", "#REF!", "1,5", "1.2.3"])
