@@ -4,9 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 
 import numpy as np
+import pandas as pd
 
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.labels import is_period
@@ -111,8 +111,7 @@ def _under_groups(names: list[str], above: list[str]) -> list[str] | None:
     start = next((i for i, name in enumerate(names) if name and uses[name] > 1), None)
     if start is None or is_no_value(names[start]) or any(map(is_number, names[:_TOP_COLUMNS])):
         return None
-    headings: list[str] = list(accumulate(above, lambda left, cell: cell or left))
-    groups = headings[start:]
+    groups = pd.Series(above).replace("", None).ffill().fillna("").tolist()[start:]
     joined = [f"{g} {name}" if name else "" for g, name in zip(groups, names[start:], strict=True)]
     named = list(filter(None, joined))
     if all(groups) and len(set(groups)) < len(named) == len(set(named)):

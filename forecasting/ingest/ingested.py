@@ -13,7 +13,7 @@ _LAYOUTS = {
     "long": "a row for each observation",
     "series-columns": "a column for each series",
     "period-columns": "a column for each period",
-    "grid": "a row for each year, month or day, and a column for each part of it",
+    "grid": "a grid, read row by row",
 }
 
 

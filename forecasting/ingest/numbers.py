@@ -39,9 +39,9 @@ _SPACERS = " '\u2019"
 
 
 def _grammar(decimal: str, thousands: str) -> str:
-    group = f"[{thousands}{_SPACERS}]"
-    # Groups of two are Indian: 12,34,567.
-    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})"
+    # Groups of two are Indian: 12,34,567. One number has one kind of separator.
+    groups = (rf"(?:[{s}][0-9]{{2,3}})*[{s}][0-9]{{3}}" for s in thousands + _SPACERS)
+    whole = rf"(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{'|'.join(groups)}))"
     return rf"[-+]?(?:{whole}(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:e[-+]?[0-9]+)?"
 
 

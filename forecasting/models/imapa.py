@@ -6,7 +6,7 @@ import numpy as np
 from numba import njit
 from pydantic import Field
 
-from rollcast.forecasting.arrays import Bools, Floats, Ints, observed_mean
+from rollcast.forecasting.arrays import Floats, Ints, observed_mean
 from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
@@ -16,7 +16,6 @@ SMOOTHING = (0.3, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002)
 MIN_MEMORIES = 1.5
 # Squared errors of sparse demand are far from normal, so their likelihood is overconfident.
 TEMPERATURE = 6.0
-SPARSE_ZERO_SHARE = 0.1
 MIN_DRIFT_HISTORY = 6
 DRIFT_ORIGINS = 8
 DRIFT_SERIES = 5_000
@@ -40,7 +39,7 @@ class IMAPA(Model):
     """Scale sparse series by how their past forecasts fared in total, as when a range ages."""
 
     def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
-        values = panel.values[_sparse(panel.values) & (panel.values > 0).any(axis=1)]
+        values = panel.values[panel.sparse & (panel.values > 0).any(axis=1)]
         if not (self.drift and len(values)):
             return {"drift": 1.0}
         values = values[:: -(-len(values) // DRIFT_SERIES)]
@@ -61,7 +60,7 @@ class IMAPA(Model):
         return {"drift": float(np.clip(actual / expected, *DRIFT_BOUNDS))}
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
-        rates = self._rates(panel.values) * np.where(_sparse(panel.values), state["drift"], 1)
+        rates = self._rates(panel.values) * np.where(panel.sparse, state["drift"], 1)
         return rates[:, None].repeat(horizon, axis=1)
 
     def _rates(self, values: Floats) -> Floats:
@@ -72,11 +71,6 @@ class IMAPA(Model):
 
         map_threads(fill, chunks(len(values), CHUNK_SERIES))
         return rates
-
-
-def _sparse(values: Floats) -> Bools:
-    often_zero = (values == 0).sum(axis=1) > SPARSE_ZERO_SHARE * (~np.isnan(values)).sum(axis=1)
-    return often_zero & ~(values < 0).any(axis=1)
 
 
 @njit(cache=True, nogil=True)
