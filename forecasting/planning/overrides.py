@@ -94,7 +94,8 @@ def _overridden(
     single = rows >= hierarchy.totals
     final[rows[single], steps[single]], fixed[rows[single], steps[single]] = values[single], True
     totals: list[int] = np.flatnonzero(~single).tolist()
-    for index in sorted(totals, key=lambda i: (len(_members(hierarchy, rows[i])), -rows[i])):
+    breadth = np.diff(hierarchy.sums.indptr)
+    for index in sorted(totals, key=lambda i: (breadth[rows[i]], -rows[i])):
         members, step = _members(hierarchy, rows[index]), steps[index]
         free = members[~fixed[members, step]]
         change = values[index] - np.nansum(final[members, step])

@@ -75,7 +75,8 @@ def write_report(
         # The page may run these scripts and no others, and may load nothing at all.
         digests=[base64.b64encode(hashlib.sha256(s.encode()).digest()).decode() for s in scripts],
     )
-    room = MAX_BYTES - len(render(series=Packed("", *[len(result.panel)] * 2, 0)).encode())
+    no_series = Packed("", shown=len(result.panel), left_out=len(result.panel), periods=0)
+    room = MAX_BYTES - len(render(series=no_series).encode())
     series = pack_series(
         result, earlier, contents.backtest, decomposition, first=first, max_bytes=room
     )

@@ -39,6 +39,7 @@ def test_outside_models_are_scored_on_their_own_cutoffs_beside_ours(tmp_path):
     rmse = np.sqrt(((table["Naive"] - table["y"]) ** 2).mean())
     assert board.loc[["Naive", "naive"], "rmse"].tolist() == pytest.approx([rmse, rmse])
     assert outside.findings == ()
+    assert outside.windows.with_lead_in.cutoffs == (47, 51, 61)
 
 
 def test_a_cell_that_one_model_lacks_is_scored_for_none(tmp_path):
