@@ -3,6 +3,7 @@
 import argparse
 import os
 import time
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -18,6 +19,8 @@ from rollcast.forecasting.settings.data import DataSettings
 
 SERIES = ("airline", "antidiabetic_drugs", "champagne", "nottingham_temperature", "quebec_cars")
 HORIZON = 12
+# Left to choose these for itself, TBATS takes minutes.
+OPTIONS = {"tbats": {"box_cox": True, "trend": True, "damped": False, "arma": False}}
 
 
 def cpu_seconds() -> float:
@@ -35,16 +38,19 @@ def main() -> None:
     scales = seasonal_scale(panel.values, season=panel.season)[:, None]
     rows = []
     for name in parser.parse_args().models:
-        model, seconds = build(name), np.inf
+        model, seconds = build({"name": name, **OPTIONS.get(name, {})}), np.inf
         with parallel_config(backend="sequential"), threadpool_limits(1):
             # A quick model runs twice, so that imports and compilation do not count.
             for _ in range(2):
-                started = cpu_seconds()
-                forecasts = model.fit(panel, horizon=HORIZON).predict(panel, HORIZON)
+                # A panel remembers the work that models share, so each run gets a new one.
+                fresh, started = replace(panel), cpu_seconds()
+                forecasts = model.fit(fresh, horizon=HORIZON).predict(fresh, HORIZON)
                 if (seconds := cpu_seconds() - started) > 15:
                     break
         scores = score(forecasts, actuals, scales)
-        rows.append((f"`{name}`", float(scores["mase"]), f"{scores['smape']:.1%}", seconds))
+        rows.append(
+            (f"`{name}`", float(scores["mase"]), f"{scores['smape']:.1%}", f"{seconds:.3f}")
+        )
     print(markdown(pd.DataFrame(rows, columns=["model", "MASE", "sMAPE", "CPU seconds"]), 3))
 
 
