@@ -151,7 +151,7 @@ def evaluate(
         intervals=LevelIntervals.learn(blended, windows, panel),
         horizon=windows.horizon,
         step_correlation=step_correlation(
-            windows.actuals(panel) - blended, bounds["hi_80"] - bounds["lo_80"]
+            windows.actuals(panel) - blended, bounds["hi_80"] - bounds["lo_80"], panel
         ),
     )
     scored = {BLEND: blended} | {c.name: or_fallback(c.backtest, reference) for c in candidates}

@@ -20,7 +20,10 @@ from rollcast.forecasting.models.smoothing import (
 from rollcast.forecasting.timeline import Timeline
 
 # Rows of the grid after those that `smooth` reads.
-SLOPE_SHARE, PENALTY = 5, 6
+SLOPE_SHARE, PENALTY, GROUPS = 5, 6, 7
+# No season, one or two; then the same in logs. The variants: no season, a season, logs.
+FORMS = 6
+FORM_VARIANTS = np.array([[1, 0, 0, 1, 0, 0], [0, 1, 1, 0, 1, 1], [0, 0, 0, 1, 1, 1]], np.float32)
 
 ALPHAS = (0.01, 0.06, 0.13, 0.23, 0.36, 0.54, 0.75, 0.98)
 # beta / alpha, damping, the share of the overall slope to start from, and the parameters spent.
@@ -36,6 +39,7 @@ TRENDS = (
 GAMMAS = (0.0, 0.12, 0.3, 0.6)
 # Dividing the information criterion by 2 would be Bayesian. No form is true, so be less sure.
 TEMPERATURE = 6.0
+NEGLIGIBLE = 9.0
 # Errors are not independent, so a long series says no more than this many observations would.
 MAX_EVIDENCE = 100
 # A starting season counts each cycle this much as the one before, and a position as a parameter.
@@ -55,75 +59,102 @@ class ExponentialSmoothing(Smoother):
     season: Literal["auto", "none", "always"] = "auto"
     """The same for seasons. A season needs nearly two cycles of history."""
 
-    def extend(self, values: Floats, timeline: Timeline, horizon: int) -> Floats:
+    def extend(self, values: Floats, timeline: Timeline, horizon: int, *, variants: bool) -> Floats:
         short, long = (*map(round, timeline.cycles), 1, 1)[:2]
         if self.season == "none":
             short = long = 1
         trends = {"auto": NO_TREND + TRENDS, "none": NO_TREND, "always": TRENDS}[self.trend]
-        grids = _grid(trends, (0.0,)), _grid(trends, GAMMAS)
+        grids = _grid(trends, (0.0,), variants), _grid(trends, GAMMAS, variants)
         recent = np.array(values[:, -max(MAX_CYCLES * long, MAX_CYCLES * short, MIN_MEMORY) :])
-        return _forecast(recent, *grids, short, long, self.season != "always", horizon)
+        forms = FORM_VARIANTS if variants else FORM_VARIANTS[:0]
+        return _forecast(recent, grids, forms, (short, long), self.season != "always", horizon)
 
 
 @cache
-def _grid(trends: tuple[tuple[float, ...], ...], gammas: tuple[float, ...]) -> Floats:
-    sets = [
-        (alpha, alpha * beta, gamma * (1 - alpha), gamma * (1 - alpha) / 2, phi, share, spent)
-        for alpha, (beta, phi, share, spent), gamma in product(ALPHAS, trends, gammas)
-    ]
+def _grid(
+    trends: tuple[tuple[float, ...], ...], gammas: tuple[float, ...], variants: bool
+) -> Floats:
+    """(rows, sets). From GROUPS on, each row marks the sets that one path averages."""
+    sets = []
+    for alpha, (beta, phi, share, spent), gamma in product(ALPHAS, trends, gammas):
+        rates = alpha, alpha * beta, gamma * (1 - alpha), gamma * (1 - alpha) / 2
+        flat, fixed_season, quick_season = share == beta == 0, gamma == 0, gamma > 0.25
+        groups = flat, share == 1, alpha < 0.15, alpha > 0.7, fixed_season, quick_season
+        sets.append((*rates, phi, share, spent, True, *(groups if variants else ())))
     return np.array(sets, dtype=np.float32).T.copy()
 
 
 @kernel
 def _forecast(
     values: Floats,
-    plain_grid: Floats,
-    seasonal_grid: Floats,
-    short: int,
-    long: int,
+    grids: tuple[Floats, Floats],
+    form_variants: Floats,
+    cycles: tuple[int, int],
     allow_plain: bool,
     horizon: int,
 ) -> Floats:
-    forecasts = np.full((len(values), horizon), np.nan)
+    groups, (short, long) = len(grids[0]) - GROUPS, cycles
+    forecasts = np.zeros((len(values), groups + len(form_variants), horizon))
     for row in range(len(values)):
         series = values[row, first_observed(values[row]) :]
         seen = series[~np.isnan(series)]
-        if len(seen) == 0:
-            continue
         if len(seen) < 4 or seen.min() == seen.max():
-            forecasts[row] = seen.mean()
+            forecasts[row] = seen.mean() if len(seen) else np.nan
             continue
+        mean, deviation, ceiling = seen.mean(), seen.std(), 10 * seen.max()
         seasons = 0 if short == 1 or len(seen) < 1.75 * short else 1
         seasons += seasons > 0 and long > 1 and len(seen) >= 2 * long
-        paths, criteria = np.zeros((6, horizon)), np.full(6, np.inf)
+        paths, criteria = np.zeros((FORMS, groups, horizon)), np.full(FORMS, np.inf)
         for logged in range(2 if seen.min() > 0 else 1):
             # In units of the geometric mean, errors with and without the log are comparable.
             unit = np.exp(np.log(seen).mean()) if logged else 1.0
-            scaled = np.log(series / unit) * unit if logged else series - seen.mean()
-            scaled /= seen.std()
+            scaled = (np.log(series / unit) * unit if logged else series - mean) / deviation
             for used in range(0 if allow_plain else min(seasons, 1), seasons + 1):
-                form = 3 * logged + used
-                grid = seasonal_grid if used else plain_grid
-                periods = (short if used else 1), (long if used > 1 else 1)
-                path, variance, criteria[form] = _average(scaled, grid, periods, horizon)
-                path *= seen.std()
-                if logged:
-                    # Half the variance turns the median into the mean.
-                    lift = min(variance * (seen.std() / unit) ** 2 / 2, 0.5)
-                    path = np.minimum(unit * np.exp(path / unit + lift), 10 * seen.max())
-                paths[form] = path if logged else path + seen.mean()
-        weights = np.exp((criteria.min() - criteria) / TEMPERATURE)
-        for form in range(6):
-            paths[form] *= weights[form] / weights.sum()
-        forecasts[row] = paths.sum(axis=0)
+                form, periods = 3 * logged + used, (short if used else 1, long if used > 1 else 1)
+                path, variance, criteria[form] = _average(
+                    scaled, grids[min(used, 1)], periods, horizon
+                )
+                # Half the variance turns the median into the mean.
+                lift = min(variance * (deviation / unit) ** 2 / 2, 0.5)
+                for group in range(groups):
+                    for step in range(horizon):
+                        y = path[group, step] * deviation
+                        y = min(unit * np.exp(y / unit + lift), ceiling) if logged else y + mean
+                        paths[form, group, step] = y
+        for number in range(forecasts.shape[1]):
+            allowed = (
+                np.ones(FORMS, np.float32) if number < groups else form_variants[number - groups]
+            )
+            weights = _weights(criteria, allowed)[0]
+            for form in range(FORMS):
+                for step in range(horizon):
+                    y = paths[form, number if number < groups else 0, step]
+                    forecasts[row, number, step] += weights[form] * y
     return forecasts
+
+
+@kernel
+def _weights(criteria: Floats, allowed: Floats) -> tuple[Floats, float]:
+    """Weights of the allowed candidates, or of all where none is, and their joint criterion."""
+    best = np.inf
+    for k in range(len(criteria)):
+        if allowed[k]:
+            best = min(best, criteria[k])
+    everyone = best == np.inf
+    best = criteria.min() if everyone else best
+    weights = np.zeros(len(criteria))
+    for k in range(len(criteria)):
+        if (everyone or allowed[k]) and criteria[k] - best < NEGLIGIBLE * TEMPERATURE:
+            weights[k] = np.exp((best - criteria[k]) / TEMPERATURE)
+    total = weights.sum()
+    return weights / total, best - TEMPERATURE * np.log(total / len(criteria))
 
 
 @kernel
 def _average(
     series: Floats, grid: Floats, periods: tuple[int, int], horizon: int
 ) -> tuple[Floats, float, float]:
-    """One form's mean path over the grid, its one-step variance and its information criterion."""
+    """One form's mean path for each group, its one-step variance and its information criterion."""
     sets, n = grid.shape[1], len(series)
     adjusted = series.copy()
     season, spent = _take_season(adjusted, periods[0], sets)
@@ -137,25 +168,33 @@ def _average(
     squares = smooth(series.astype(np.float32), grid, level, trend, season, long_season)
 
     observed = n - np.isnan(series).sum()
-    criteria = np.empty(sets)
+    criteria = np.full(sets, np.inf)
     for k in range(sets):
-        fit = observed * np.log(squares[k] / observed + 1e-12) if squares[k] < 1e30 else np.inf
-        criteria[k] = fit + 2 * (grid[PENALTY, k] + SEASON_PENALTY * (spent + long_spent))
-    criteria *= min(1.0, MAX_EVIDENCE / observed)
-    weights = np.exp((criteria.min() - criteria) / TEMPERATURE)
-    total = weights.sum()
-    path = np.zeros(horizon)
-    for k in range(sets):
-        if weights[k] <= 1e-4:
-            continue
-        for step in range(horizon):
-            trend[k] *= grid[PHI, k]
+        if squares[k] < 1e30:
+            fit = observed * np.log(squares[k] / observed + 1e-12)
+            parameters = grid[PENALTY, k] + SEASON_PENALTY * (spent + long_spent)
+            criteria[k] = (fit + 2 * parameters) * min(1.0, MAX_EVIDENCE / observed)
+        else:
+            # An unstable set has no weight, but zero times infinity would spoil the sum.
+            level[k] = trend[k] = 0
+            season[:, k] = long_season[:, k] = 0
+    weights, criterion = np.empty((len(grid) - GROUPS, sets), np.float32), 0.0
+    for group in range(len(weights) - 1, -1, -1):
+        shares, criterion = _weights(criteria, grid[GROUPS + group])
+        for k in range(sets):
+            weights[group, k] = shares[k]
+    paths, phi = np.zeros((len(weights), horizon)), grid[PHI]
+    for step in range(horizon):
+        short, long = season[(n + step) % periods[0]], long_season[(n + step) % periods[1]]
+        for k in range(sets):
+            trend[k] *= phi[k]
             level[k] += trend[k]
-            seasonal = season[(n + step) % periods[0], k] + long_season[(n + step) % periods[1], k]
-            path[step] += weights[k] * (level[k] + seasonal)
-    path /= weights[weights > 1e-4].sum()
-    criterion = criteria.min() - TEMPERATURE * np.log(total / sets)
-    return path, squares[criteria.argmin()] / observed, criterion
+        for group in range(len(weights)):
+            total, weight = np.float32(0), weights[group]
+            for k in range(sets):
+                total += weight[k] * (level[k] + short[k] + long[k])
+            paths[group, step] = total
+    return paths, squares[criteria.argmin()] / observed, criterion
 
 
 @kernel

@@ -22,16 +22,18 @@ class Smoother(Model):
     """A model with nothing to learn, whose kernel forecasts each row of an array alone."""
 
     @abstractmethod
-    def extend(self, values: Floats, timeline: Timeline, horizon: int) -> Floats:
-        """(series, time) -> (series, horizon), on the calling thread."""
+    def extend(self, values: Floats, timeline: Timeline, horizon: int, *, variants: bool) -> Floats:
+        """(series, time) -> (series, paths, horizon), on the calling thread.
+
+        The first path is the forecast. Any `variants` are what other assumptions would give.
+        """
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
         def part(rows: slice) -> Floats:
-            return self.extend(panel.values[rows], panel.timeline, horizon)
+            return self.extend(panel.values[rows], panel.timeline, horizon, variants=False)[:, 0]
 
         parts = chunks(len(panel), max(CHUNK_CELLS // max(panel.length, 1), 1))
-        # The networks start from these forecasts too.
-        return panel.once((self, horizon), lambda: np.concatenate(map_threads(part, parts)))
+        return np.concatenate(map_threads(part, parts))
 
 
 @kernel

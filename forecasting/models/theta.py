@@ -29,11 +29,12 @@ class Theta(Smoother):
     alpha: float | None = Field(default=None, gt=0, le=1)
     """The smoothing rate. By default, the best of a grid for each series."""
 
-    def extend(self, values: Floats, timeline: Timeline, horizon: int) -> Floats:
+    def extend(self, values: Floats, timeline: Timeline, horizon: int, *, variants: bool) -> Floats:
         alphas = np.linspace(0.07, 1, 32) if self.alpha is None else np.array([self.alpha])
         grid = np.zeros((PHI + 1, len(alphas)), np.float32)
         grid[ALPHA] = alphas
-        return _forecast(np.array(values), grid, 1 - 1 / self.theta, timeline.season, horizon)
+        share = 1 - 1 / self.theta
+        return _forecast(np.array(values), grid, share, timeline.season, horizon)[:, None]
 
 
 @kernel

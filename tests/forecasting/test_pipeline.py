@@ -120,7 +120,7 @@ def test_the_forecast_of_skewed_series_adds_up_to_their_mean():
 
 def test_gaps_and_ended_series_are_counted_and_the_data_is_not_edited(result):
     counts = {finding.kind: finding.count for finding in result.findings}
-    assert counts["ended"] == 1
+    assert counts["ended_series"] == 1
     assert counts["gaps"] >= 3
     np.testing.assert_array_equal(result.panel.values, awkward_values())
 

@@ -35,6 +35,7 @@ class Architecture:
     width: int
     depth: int
     patch: int
+    shift: bool
 
     def inputs(self, views: Views) -> list[Floats]:
         """The arrays that `forward` takes, without their member axis."""
@@ -82,6 +83,9 @@ class Architecture:
                 steps = tf.nn.relu(dense(weights, steps, name=str(level)))
         hidden = tf.nn.relu(dense(weights, tf.concat([steps, context], axis=2), name="hidden"))
         correction, gates = tf.split(dense(weights, hidden, name="output"), [block, 2 * count], 2)
+        if not self.shift:
+            # Series share their good and bad years, so a panel's average miss seldom repeats.
+            correction -= tf.reduce_mean(correction, axis=2, keepdims=True)
         pull, tilt = tf.unstack(tf.reshape(gates, [*leading, 2, count]) @ rivals, axis=2)
         return correction + pull + tilt * np.linspace(-1, 1, block, dtype=np.float32)
 

@@ -27,6 +27,7 @@ FEWEST_GUIDED_STEPS, FEWEST_PLAIN_STEPS = 10, 300
 FIRST_SHARE, LATER_SHARE, LAST_SHARE = 0.6, 0.2, 0.6
 WARM_UP = 0.1
 RECENCY = 1.0
+DECAY = 3e-4
 
 
 class Fitter:
@@ -34,7 +35,7 @@ class Fitter:
 
     def __init__(self, options: "Network", viewer: Viewer, architecture: Architecture) -> None:
         self._options, self._viewer, self._architecture = options, viewer, architecture
-        self._trainer = Trainer(self._losses, optimiser=options.optimizer, clip=1.0)
+        self._trainer = Trainer(self._losses, optimiser=options.optimizer, clip=1.0, decay=DECAY)
 
     def rolling(self, panel: Panel, cutoffs: Sequence[int], *, seed: int) -> Iterator[State]:
         """The weights, and the loss of every update so far, at each cutoff."""

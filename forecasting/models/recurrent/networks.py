@@ -45,6 +45,9 @@ class Network(Model):
     guides: tuple[Literal["ets", "theta"], ...] = ("ets", "theta")
     """The network corrects the first one's forecast. With none, it forecasts on its own."""
 
+    shift: bool = False
+    """Whether it may raise or lower a guided forecast as a whole, other than toward a rival."""
+
     strategy: Literal["direct", "recursive"] = "direct"
     """All steps at once, or one step that is fed back."""
 
@@ -98,7 +101,7 @@ class Network(Model):
 
     def _next_block(self, state: State, panel: Panel) -> Floats:
         viewer, architecture = self._parts(state)
-        paths = [guide.forecast({}, panel, viewer.block) for guide in viewer.guides]
+        views = viewer.latest(panel)
         own = panel.rows_in(state["ids"]) if self.scope == "series" else None
 
         def part(rows: slice) -> Floats:
@@ -107,8 +110,7 @@ class Network(Model):
                 if own[rows.start] < 0:
                     return np.full((1, viewer.block), np.nan)
                 weights = {name: array[own[rows.start]] for name, array in weights.items()}
-            views = viewer.of(panel.values[rows], [path[rows] for path in paths], panel)
-            return architecture.forecast(weights, views)
+            return architecture.forecast(weights, views.take(rows))
 
         size = CHUNK_SERIES if own is None else 1
         return np.concatenate(map_threads(part, chunks(len(panel), size)))
@@ -117,9 +119,10 @@ class Network(Model):
         from rollcast.forecasting.models.recurrent.architecture import Architecture
 
         guides = tuple(GUIDES[name] for name in self.guides)
+        shift = self.shift or not guides or shape["block"] == 1
         return (
             Viewer(shape["window"], shape["block"], guides),
-            Architecture(self.cell, self.width, self.depth, shape["patch"]),
+            Architecture(self.cell, self.width, self.depth, shape["patch"], shift),
         )
 
 
@@ -141,3 +144,7 @@ class GRU(Network):
 class NNETAR(Network):
     name = "nnetar"
     cell = None
+
+    # Bolder than the recurrent networks, so that a blend has both kinds to choose from.
+    shift: bool = True
+    members: int = Field(default=4, ge=1, le=64)

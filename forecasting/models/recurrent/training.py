@@ -26,6 +26,7 @@ class Trainer:
     Args:
         loss: (weights, *batch, *constants) -> the loss of each member, (members,).
         clip: The largest norm of a member's gradient.
+        decay: Weights are pulled to zero as if the loss held this much of their squares.
     """
 
     def __init__(
@@ -34,8 +35,9 @@ class Trainer:
         *,
         optimiser: Optimiser = "adam",
         clip: float | None = None,
+        decay: float = 0.0,
     ) -> None:
-        self._loss, self._clip = loss, clip
+        self._loss, self._clip, self._decay = loss, clip, decay
         self._optimiser = _OPTIMISERS[optimiser]()
         self._graph: Callable[..., tf.Tensor] | None = None
 
@@ -82,6 +84,8 @@ class Trainer:
                 losses = self._loss(_unpack(packed, shapes), *batch)
             # The gradient of the sum: each member's own, as no two share a weight.
             gradient = tape.gradient(losses, packed)
+            if self._decay:
+                gradient += 2 * self._decay * packed
             if self._clip is not None:
                 gradient = tf.clip_by_norm(gradient, self._clip, axes=[1])
             optimiser.apply([gradient], [packed])

@@ -38,6 +38,9 @@ class Views(NamedTuple):
     centre: Floats
     scale: Floats
 
+    def take(self, rows: slice) -> "Views":
+        return Views(*(array[rows] for array in self))
+
 
 def joined(parts: Sequence[Views]) -> Views:
     return Views(*map(np.concatenate, zip(*parts, strict=True)))
@@ -64,17 +67,19 @@ class Viewer:
 
         def view(part: slice) -> Views:
             history = stretch(panel.values, rows[part], origins[part] - memory, memory)
-            paths = [guide.extend(history, panel.timeline, self.block) for guide in self.guides]
-            return self.of(history, paths, panel)
+            paths = [
+                g.extend(history, panel.timeline, self.block, variants=True) for g in self.guides
+            ]
+            guided = np.concatenate([np.empty((len(history), 0, self.block)), *paths], axis=1)
+            return Views(*_views(history, guided, self.window, _cycles(panel)))
 
         parts = chunks(max(len(rows), 1), max(CHUNK_CELLS // memory, 1))
         return joined(map_threads(view, parts))
 
-    def of(self, history: Floats, paths: Sequence[Floats], panel: Panel) -> Views:
-        """From (origins, time) histories that end at their origins, and the guides' forecasts."""
-        guided = np.reshape(paths, (len(paths), len(history), self.block))
-        recent = np.array(history[:, -self.memory(panel) :])
-        return Views(*_views(recent, guided, self.window, _cycles(panel)))
+    def latest(self, panel: Panel) -> Views:
+        """Every series at the panel's end. Networks with the same viewer share the work."""
+        ends = np.full(len(panel), panel.length)
+        return panel.once(self, lambda: self.at(panel, np.arange(len(panel)), ends))
 
     def memory(self, panel: Panel) -> int:
         return max(MEMORY, self.window, (CYCLES_BACK + 1) * int(_cycles(panel)[-1]))
@@ -88,7 +93,7 @@ def _cycles(panel: Panel) -> Ints:
 
 @kernel
 def _views(history: Floats, paths: Floats, window: int, cycles: Ints) -> tuple:
-    guides, count, block = paths.shape
+    count, guides, block = paths.shape
     season, others = cycles[0], max(guides - 1, 0)
     windows = np.full((count, window), np.nan, np.float32)
     traits = np.zeros((count, TRAITS), np.float32)
@@ -113,9 +118,9 @@ def _views(history: Floats, paths: Floats, window: int, cycles: Ints) -> tuple:
         noises[row] = max(min(_mean_change(recent, season), _mean_change(recent, 1)), 0.02)
         traits[row] = _traits(scaled, seen, scale, window, season)
         if guides:
-            anchors[row] = (paths[0, row] - centre) / scale
+            anchors[row] = (paths[row, 0] - centre) / scale
         for other in range(others):
-            rivals[row, other] = (paths[other + 1, row] - centre) / scale - anchors[row]
+            rivals[row, other] = (paths[row, other + 1] - centre) / scale - anchors[row]
         for number in range(CYCLES_BACK * len(cycles)):
             cycle, back = cycles[number // CYCLES_BACK], number % CYCLES_BACK + 1
             _repeat(scaled, cycle, back, season, anchors[row], rivals[row, others + number])
