@@ -39,6 +39,11 @@ _WITH_CLOCK = (
 )
 # A span is named by its start: 2019-2020, or 2024-01-01/2024-01-07.
 _RANGE = r"^((?:19|20)\d\d) ?[-/] ?(?:19|20)\d\d$|^(\d{4}-\d\d-\d\d) ?(?:/|-|to) ?\d{4}-\d\d-\d\d$"
+# Beside 2020.09, the number 2020.1 is October. Beside 202010, 20209 is September.
+_LOST_ZEROS = (
+    (r"^\d{4}\.0\d$", r"^\d{4}\.1$", r"\00"),
+    (r"^(19|20)\d\d1[0-2]$", r"^((?:19|20)\d\d)(\d)$", r"\10\2"),
+)
 
 # In a shape, Y is four digits, n one or two, and b a month's name; q, w and m stand as written.
 _FORMATS: dict[str, tuple[str, Frequency]] = {
@@ -107,9 +112,9 @@ def is_period(text: str) -> bool:
 def read_labels(labels: pd.Index, *, order: DateOrder | None, weekly: bool) -> Labels:
     """Read distinct labels together. `weekly` says that 202405 is a week, not a month."""
     text = pc.replace_substring_regex(pc.utf8_lower(pa.array(labels)), r"[\s\pZ]+", " ")
-    if pc.any(pc.match_substring_regex(text, r"^\d{4}\.0\d$")).as_py():
-        # Stored as a number, October 2020 loses its last digit.
-        text = pc.replace_substring_regex(text, r"^\d{4}\.1$", r"\00")
+    for whole, short, restored in _LOST_ZEROS:
+        if pc.any(pc.match_substring_regex(text, whole)).as_py():
+            text = pc.replace_substring_regex(text, short, restored)
     parts = pc.extract_regex(text, _WITH_CLOCK)
     codes, days = pd.factorize(pd.Series(parts.field("day"), dtype="str"))
     shaped = pd.DataFrame([_shaped(folded(day)) for day in days], columns=["shape", "digits"])

@@ -55,7 +55,7 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
         raise Refusal(
             f"{table.name} has no column of periods among {names(table.columns)}. "
             "Name it with --time, or give --time none if the rows are steps without dates."
-            + " If the columns are split wrongly, give --separator."
+            + " If those names look wrong, give --separator or --encoding."
             * bool(table.separator)
         )
     free = [column for column in free if column not in time and not calendar_part(column)]

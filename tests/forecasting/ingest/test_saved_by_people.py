@@ -141,6 +141,7 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(refusal, workbook):
     ("labels", "first", "frequency"),
     [
         (["2020.09", "2020.1", "2020.11"], "2020-09-01", "monthly"),
+        (["20209", "202010", "202011"], "2020-09-01", "monthly"),
         (["2020年1月", "2020年2月", "2020年3月"], "2020-01-01", "monthly"),
         (["2018-2019", "2019-2020", "2020-2021"], "2018-01-01", "yearly"),
         (pd.period_range("2024-01-01", periods=3, freq="W"), "2024-01-01", "weekly"),
