@@ -31,7 +31,12 @@ class Served:
         return finish(self.process)
 
     def post(self, path, **body):
-        return self.http.post(f"{self.prefect}/api/{path}", json=body).raise_for_status().json()
+        def answer():
+            # Prefect answers 503 while its store is busy, and its own clients ask again.
+            response = self.http.post(f"{self.prefect}/api/{path}", json=body)
+            return response.status_code != 503 and response
+
+        return eventually(answer, "Prefect's store").raise_for_status().json()
 
     def deployment(self, flow):
         return self.post("deployments/filter", flows={"name": {"any_": [flow]}})[0]
