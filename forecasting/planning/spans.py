@@ -14,12 +14,12 @@ PRIOR_WEIGHT = 5
 _LONGEST_YEAR = 366 * 24
 
 
-def step_correlation(errors: Floats, widths: Floats, panel: Panel | None = None) -> Floats:
+def step_correlation(errors: Floats, widths: Floats, panel: Panel) -> Floats:
     """How the errors of one forecast move together, from (windows, series, horizon) backtests.
 
     A square matrix for each level: noise cancels in a total, and what is left of its errors lasts.
     """
-    levels = hierarchy_of(panel).rows_by_level().values() if panel else [slice(None)]
+    levels = hierarchy_of(panel).rows_by_level().values()
     return np.stack([_correlation(errors[:, rows], widths[:, rows]) for rows in levels])
 
 

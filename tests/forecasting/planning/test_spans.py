@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rollcast.forecasting import forecast
+from rollcast.forecasting.planning.hierarchy import with_totals
 from rollcast.forecasting.planning.spans import span_totals, step_correlation
 from tests.panels import long_table, panel_of, seasonal_values
 from tests.publications import QUICK
@@ -23,6 +24,15 @@ def test_a_span_that_the_history_or_the_horizon_cuts_short_is_left_out():
     table = long_table(panel_of(seasonal_values(1, length=8)))[2:]  # March to August
     spans = forecast(table, horizon=5, **QUICK).quarters_and_years
     assert spans["span"].tolist() == ["2010 Q3", "2010 Q4"]
+
+
+def test_a_totals_errors_are_correlated_apart_from_those_of_its_many_series():
+    rng = np.random.default_rng(0)
+    errors = rng.normal(size=(50, 201, 12))
+    errors[:, 0] = errors[:, 0, :1]
+    panel = with_totals(panel_of(seasonal_values(200)), ["total"])
+    total, series = step_correlation(errors, np.full(errors.shape, 2.56), panel)
+    assert [total[0, 1], series[0, 1]] == pytest.approx([1, 0], abs=0.06)
 
 
 @pytest.mark.parametrize("shared", [0.0, 0.4, 0.9])
