@@ -68,4 +68,6 @@ def test_car_parts_without_zero_rows_are_forecast_at_about_their_average_demand(
     long, selling = car_parts
     table = forecast(long, horizon=12).table
     assert set(table["Part"]) == set(selling.index)
-    assert table["forecast"].mean() == pytest.approx(selling.to_numpy().mean(), rel=0.2)
+    # Demand falls from year to year, so the last year's is the average to expect.
+    recent = selling.iloc[:, -12:].to_numpy().mean()
+    assert table["forecast"].mean() == pytest.approx(recent, rel=0.2)
