@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 BATCH = 128
 # Few examples get few updates, so that a guided network stays near its anchor.
 EPOCHS, MOST_STEPS = 4, 600
+# Hours hold many more independent events than months do, and bear longer training.
+EFFORT = {"hourly": 4}
 FEWEST_GUIDED_STEPS, FEWEST_PLAIN_STEPS = 10, 300
 # The share of `steps` at the first cutoff, at each later one, and on all of the data.
 FIRST_SHARE, LATER_SHARE, LAST_SHARE = 0.6, 0.2, 0.6
@@ -49,7 +51,7 @@ class Fitter:
             inputs = self._architecture.inputs(examples.views)
             weights = weights or self._architecture.start(inputs, rng.spawn(options.members))
             if len(examples):
-                steps = max(round(share * self._steps(len(examples))), 1)
+                steps = max(round(share * self._steps(len(examples), panel)), 1)
                 chance = np.exp(RECENCY * (examples.origins - cutoff) / reach)
                 rows = rng.choice(
                     len(examples), (steps, options.members, BATCH), p=chance / chance.sum()
@@ -60,9 +62,10 @@ class Fitter:
                 curve = np.append(curve, losses.mean(axis=1))
             yield {"weights": weights, "loss": curve}
 
-    def _steps(self, examples: int) -> float:
+    def _steps(self, examples: int, panel: Panel) -> float:
         fewest = FEWEST_GUIDED_STEPS if self._viewer.guides else FEWEST_PLAIN_STEPS
-        return self._options.steps or min(fewest + EPOCHS * examples / BATCH, MOST_STEPS)
+        usual = min(fewest + EPOCHS * examples / BATCH, MOST_STEPS)
+        return self._options.steps or EFFORT.get(panel.timeline.frequency, 1) * usual
 
     def _rates(self, steps: int) -> Floats:
         progress = (np.arange(steps) + 0.5) / steps
