@@ -138,7 +138,7 @@ def test_a_run_from_the_prefect_form_can_be_compared_in_mlflow(service, before_d
         page.get_by_role("button", name="Compare", exact=True).click()
         horizons = page.get_by_role("row").filter(has=page.get_by_text("horizon", exact=True))
         expect(horizons.first).to_have_text(re.compile(r"horizon\s*5\s*3"), timeout=180_000)
-        page.get_by_role("row").filter(has=page.get_by_text("rmse", exact=True)).first.wait_for()
+        page.get_by_role("tabpanel").get_by_text("rmse", exact=True).first.wait_for()
         page.screenshot(path=tmp_path / "comparison.png")
     assert requested <= {"127.0.0.1", None}
 
