@@ -123,7 +123,10 @@ def _coverage() -> str:
 
 def _bias() -> str:
     table = _table("bias", ["AutoETS", OURS], NINE | SKEWED)
-    table.loc["mean size over the nine"] = table.loc[list(NINE)].abs().mean()
+    table.loc["mean size over the nine"] = [
+        np.mean([abs(_scores(run, panel)["bias"]) for run in RUNS[method] for panel in NINE])
+        for method in table
+    ]
     return _shown(table, "{:+.2%}")
 
 

@@ -14,7 +14,7 @@ from scipy.special import fdtrc
 from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
-from rollcast.forecasting.seasons import classical, spans
+from rollcast.forecasting.seasons import classical, repeating_lag, spans
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,7 +25,6 @@ MULTIPLICATIVE_MARGIN = 0.95
 # Variation below this share of a series' size is rounding.
 ROUNDING = 1e-10
 CHUNK_VALUES = 2_000_000
-MAX_UNDATED_SEASON = 400
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +112,7 @@ def decompose(panel: Panel) -> Decomposition:
     """Measure each of the calendar's cycles in every series, and keep the clearest."""
     cycles = [round(cycle) for cycle in panel.timeline.cycles]
     if panel.timeline.frequency == "undated":
-        cycles = _repeating_lag(panel.values)
+        cycles = repeating_lag(panel.values)
 
     def measure(rows: slice) -> pd.DataFrame:
         values = panel.values[rows]
@@ -135,21 +134,6 @@ def decompose(panel: Panel) -> Decomposition:
 def _smoothing_length(panel: Panel) -> int:
     """The moving average that gives the trend of a series with no season."""
     return panel.season if panel.season > 1 else 5
-
-
-def _repeating_lag(values: Floats) -> list[int]:
-    """Where no calendar says: the first high peak in the autocorrelation of the changes."""
-    from scipy.signal import fftconvolve, find_peaks
-
-    changes = np.diff(values, axis=1)
-    changes = np.nan_to_num(changes - observed_mean(changes, axis=1)[:, None])
-    if (longest := min(values.shape[1] // 2, MAX_UNDATED_SEASON)) < 3:
-        return []
-    products = fftconvolve(changes, changes[:, ::-1], axes=1)[:, changes.shape[1] - 1 :]
-    correlation = observed_mean(ratio(products[:, : longest + 1], products[:, :1]), axis=0)
-    lags, peaks = find_peaks(correlation, height=max(0.1, 3 / np.sqrt(changes.size)))
-    heights = peaks["peak_heights"]
-    return lags[heights >= 0.8 * heights.max(initial=0)][:1].tolist()
 
 
 def _squares(values: Floats) -> Floats:

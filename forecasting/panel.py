@@ -15,7 +15,7 @@ from rollcast.forecasting.timeline import Timeline
 
 Value = TypeVar("Value")
 
-SPARSE_SHARE = 0.1
+MIN_MATURITY = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,8 +82,15 @@ class Panel:
 
     @cached_property
     def sparse(self) -> Bools:
-        """Intermittent demand: often zero, and never below it."""
-        return self.never_negative & ((self.values == 0).sum(axis=1) > SPARSE_SHARE * self.counts)
+        # Imported here, because numba would slow down commands that only read data.
+        from rollcast.forecasting.oddities import is_sparse
+
+        return is_sparse(self.values)
+
+    @property
+    def maturity(self) -> int:
+        """A series with fewer observations is too young to learn from, or to go by the others."""
+        return max(MIN_MATURITY, min(self.season, self.length // 3))
 
     def until(self, stop: int) -> "Panel":
         """The first `stop` periods, without copying."""

@@ -20,6 +20,7 @@ from rollcast.forecasting.planning.drivers import driver_findings, with_drivers
 from rollcast.forecasting.planning.hierarchy import hierarchy_of, with_totals
 from rollcast.forecasting.planning.overrides import apply_overrides, read_overrides
 from rollcast.forecasting.result import Result
+from rollcast.forecasting.seasons import repeating_lag
 from rollcast.forecasting.settings import Settings, parse_settings
 
 
@@ -42,6 +43,10 @@ def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
     horizon = settings.horizon or ingested.panel.timeline.default_horizon
     panel = with_totals(with_drivers(ingested.panel, settings, horizon=horizon), settings.levels)
     panel = replace(panel, keys=panel.keys.rename(columns=key_renames(panel.keys)))
+    if panel.timeline.frequency == "undated":
+        # From the first half, which lies before every scored cutoff.
+        cycles = tuple(repeating_lag(panel.values[:, : (panel.length + 1) // 2]))
+        panel = replace(panel, timeline=replace(panel.timeline, undated_cycles=cycles))
     if settings.overrides:
         read_overrides(settings.overrides, panel)
     return panel, plan_windows(panel, horizon=horizon, count=settings.windows)

@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Bools, Floats, Ints
+from rollcast.forecasting.arrays import Bools, Floats, Ints, observed_mean, ratio
 from rollcast.forecasting.models.gaps import fill_gaps
+
+MAX_UNDATED_SEASON = 400
 
 
 class Classical(NamedTuple):
@@ -24,6 +26,21 @@ def spans(values: Floats) -> tuple[Ints, Ints]:
     seen: Bools = ~np.isnan(values)
     first = seen.argmax(axis=1)
     return first, (values.shape[1] - seen[:, ::-1].argmax(axis=1) - first) * seen.any(axis=1)
+
+
+def repeating_lag(values: Floats) -> list[int]:
+    """Where no calendar says: the first high peak in the autocorrelation of the changes."""
+    from scipy.signal import fftconvolve, find_peaks
+
+    changes = np.diff(values, axis=1)
+    changes = np.nan_to_num(changes - observed_mean(changes, axis=1)[:, None])
+    if (longest := min(values.shape[1] // 2, MAX_UNDATED_SEASON)) < 3:
+        return []
+    products = fftconvolve(changes, changes[:, ::-1], axes=1)[:, changes.shape[1] - 1 :]
+    correlation = observed_mean(ratio(products[:, : longest + 1], products[:, :1]), axis=0)
+    lags, peaks = find_peaks(correlation, height=max(0.1, 3 / np.sqrt(changes.size)))
+    heights = peaks["peak_heights"]
+    return lags[heights >= 0.8 * heights.max(initial=0)][:1].tolist()
 
 
 def classical(values: Floats, *, season: int, multiplicative: bool, ahead: int = 0) -> Classical:

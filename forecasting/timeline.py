@@ -1,6 +1,6 @@
 """The periods of a panel: their frequency, seasons and labels."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -50,11 +50,15 @@ class Timeline:
     month_end: bool = False
     weekdays_only: bool = False
     first_step: int = 1
+    # Found in the data, where no calendar gives one. It is no part of a fingerprint.
+    undated_cycles: tuple[int, ...] = field(default=(), repr=False)
 
     @property
     def cycles(self) -> tuple[float, ...]:
         """The calendar's cycle lengths in periods, the main one first."""
-        return (5, 365.25 * 5 / 7) if self.weekdays_only else _CYCLES[self.frequency]
+        if self.weekdays_only:
+            return 5, 365.25 * 5 / 7
+        return _CYCLES[self.frequency] or self.undated_cycles
 
     @property
     def season(self) -> int:

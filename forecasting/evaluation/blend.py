@@ -10,19 +10,20 @@ from rollcast.forecasting.evaluation.metrics import window_scales
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
 
-# A model with 3% more error gets half the weight. Fitting the weights outright did worse.
-SHARPNESS = 24
+# A model with 2% more error gets about half the weight. Fitting the weights outright did worse.
+SHARPNESS = 32
 # Errors at which half of that sharpness is reached: a few say little.
-HALF_EVIDENCE = 50
-# No one series decides: where the typical scaled error is above this, all are scaled down to it.
-ERROR_LIMIT = 10
+HALF_EVIDENCE = 100
+# A surprise that every model missed is scaled down to this, or it would drown their differences.
+SHARED_MISS_LIMIT = 5
+OUTGROWN_RELEVANCE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
     """Regular and sparse series each have (models,) weights that sum to one.
 
-    They are NaN until there are errors to learn from. The forecast is then the models' median.
+    Until there are errors to learn from, and for a young series, the models' median stands in.
     """
 
     regular: Floats
@@ -37,14 +38,17 @@ class Blend:
         sample = panel.take(rows)
         forecasts = np.stack([backtest[:, rows] for backtest in backtests])
         errors = (forecasts - windows.actuals(sample)) / window_scales(sample, windows)
+        relevance, sparse = _relevance(sample, windows), sample.sparse
         # Absolute error would reward a forecast of zero for a sparse series.
-        regular = _weights(errors[:, :, ~sample.sparse], power=1)
-        sparse = _weights(errors[:, :, sample.sparse], power=2)
-        return cls(regular, sparse)
+        return cls(
+            _weights(errors[:, :, ~sparse], relevance[:, ~sparse], power=1),
+            _weights(errors[:, :, sparse], relevance[:, sparse], power=2),
+        )
 
     def weights(self, panel: Panel) -> Floats:
         """(models, series)."""
-        return np.where(panel.sparse, self.sparse[:, None], self.regular[:, None])
+        weights = np.where(panel.sparse, self.sparse[:, None], self.regular[:, None])
+        return np.where(panel.counts < panel.maturity, np.nan, weights)
 
     def combine(self, forecasts: Sequence[Floats], panel: Panel) -> Floats:
         """Each model's (series, horizon) into one. NaN where no model has a forecast."""
@@ -59,17 +63,25 @@ class Blend:
         return blended
 
 
-def _weights(errors: Floats, *, power: int) -> Floats:
+def _relevance(panel: Panel, windows: Windows) -> Floats:
+    """(windows, series). Errors made before a season could be learnt say little once it can."""
+    counts = np.reshape([panel.until(c).counts for c in windows.cutoffs], (-1, len(panel)))
+    outgrown = (counts < 2 * panel.season) & (panel.counts >= 2 * panel.season)
+    return np.where(outgrown, OUTGROWN_RELEVANCE, 1.0)
+
+
+def _weights(errors: Floats, relevance: Floats, *, power: int) -> Floats:
     """From scaled errors, (models, windows, series, horizon)."""
     count = (~np.isnan(errors)).any(axis=0).sum()
     if not count:
         return np.full(len(errors), np.nan)
-    losses = observed_mean(np.abs(errors) ** power, axis=3) ** (1 / power)
-    losses = losses[:, (~np.isnan(losses)).any(axis=0)]
+    sizes = np.abs(errors)
+    sizes /= np.maximum(np.fmin.reduce(sizes, axis=0) / SHARED_MISS_LIMIT, 1)
+    losses = observed_mean(sizes**power, axis=3) ** (1 / power)
+    scored = (~np.isnan(losses)).any(axis=0)
+    losses = losses[:, scored]
     # Where a model has no forecast it counts as typical, so that it gains nothing by abstaining.
-    typical = np.nanmedian(losses, axis=0)
-    losses = np.where(np.isnan(losses), typical, losses)
-    losses *= np.minimum(1, ERROR_LIMIT / (typical + 1e-12))
-    mean = losses.mean(axis=1) + 1e-9
+    losses = np.where(np.isnan(losses), np.nanmedian(losses, axis=0), losses)
+    mean = losses @ relevance[scored] + 1e-9
     weights = (mean.min() / mean) ** (SHARPNESS * count / (count + HALF_EVIDENCE))
     return weights / weights.sum()

@@ -4,11 +4,13 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.smoothing import first_observed, kernel
+from rollcast.forecasting.oddities import mended
 from rollcast.forecasting.panel import Panel
 
-MEMORY_SEASONS, MIN_MEMORY = 20, 120
 # With one observation, errors are taken to be this share of it. The guess fades as more arrive.
 FIRST_GUESS = 0.3
+# However quiet a series is now, it keeps this share of its usual change.
+QUIET_FLOOR = 0.1
 SIGN_LIMIT = 2.5
 
 
@@ -17,7 +19,7 @@ def spread_signs(point: Floats, panel: Panel) -> tuple[Floats, Floats]:
 
     The signs are (series, horizon, signs). The size is zero for a series that was always zero.
     """
-    history = np.array(panel.values[:, -max(MEMORY_SEASONS * panel.season, MIN_MEMORY) :])
+    history = mended(panel.values, season=panel.season)
     level, count, size, *others = _summaries(history, panel.season).T[..., None]
     guess = FIRST_GUESS * level / np.maximum(count, 1) ** 3
     size = size + guess
@@ -32,12 +34,13 @@ def spread_signs(point: Floats, panel: Panel) -> tuple[Floats, Floats]:
         np.log(level / unit + 1) / 2 - 1,
         np.log(np.minimum(count.clip(1) / (8 * max(panel.season, 4)), 1)),
     ]
-    steps = np.arange(1, point.shape[1] + 1)
+    silence = np.isnan(history[:, ::-1]).argmin(axis=1, keepdims=True)
+    steps = (silence + np.arange(1, point.shape[1] + 1))[..., None]
     within = np.log(np.minimum(steps / panel.season, 1))
     beyond = np.log(np.maximum(steps / panel.season, 1))
     columns = np.broadcast_arrays(1, *(sign.clip(-SIGN_LIMIT, SIGN_LIMIT) for sign in own))
     signs = np.nan_to_num(np.stack(columns, axis=-1))
-    return size, np.concatenate([signs, signs * within[:, None], signs * beyond[:, None]], axis=-1)
+    return size, np.concatenate([signs, signs * within, signs * beyond], axis=-1)
 
 
 @kernel
@@ -55,7 +58,10 @@ def _summaries(history: Floats, season: int) -> Floats:
         if np.isnan(seasons).all():
             seasons = steps
         surprises = seasons - _discounted_mean(seasons, long, 0.0)
-        size = _discounted_mean(np.abs(seasons), short, 0.0)
+        size = max(
+            _discounted_mean(np.abs(seasons), short, 0.0),
+            QUIET_FLOOR * _discounted_mean(np.abs(seasons), 1.0, 0.0),
+        )
         summaries[row] = (
             _discounted_mean(np.abs(seen), 1 - 1 / max(season, 4), 0.0),
             float(len(seen)),

@@ -8,7 +8,8 @@ from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.panel import Panel
 
 MIN_SCORED_HISTORY = 2
-SAMPLE_ERRORS = 100_000
+MIN_LATE_PERIODS = 3
+SAMPLE_ERRORS = 50_000
 
 
 @dataclass(frozen=True)
@@ -54,8 +55,18 @@ def plan_windows(panel: Panel, *, horizon: int, count: int) -> Windows:
     """Up to `count` windows that end with the data, overlapping only where history is short."""
     half = max((panel.length + 1) // 2, MIN_SCORED_HISTORY)
     latest = max(panel.length - horizon, half)
+    if half < 2 * panel.season <= panel.length - MIN_LATE_PERIODS:
+        # The final fit will know the season, so the backtest should, even if windows are cut short.
+        half = 2 * panel.season
+        latest = max(panel.length - horizon, (half + panel.length) // 2)
     stride = int(np.clip((latest - half) // max(count - 1, 1), 1, horizon))
     cutoffs = [latest - stride * back for back in reversed(range(count))]
     scored = tuple(c for c in cutoffs if half <= c < panel.length)
-    lead_in = tuple(max(c - horizon, 3 * c // 4) for c in scored[:1] if c > MIN_SCORED_HISTORY)
-    return Windows(scored, horizon, lead_in)
+    if not scored or scored[0] <= MIN_SCORED_HISTORY:
+        return Windows(scored, horizon)
+    lead_in = max(scored[0] - horizon, 3 * scored[0] // 4)
+    # Where the windows miss the time of year that comes next, the lead-in covers it.
+    cycle = panel.season * round(max(panel.timeline.cycles, default=1) / panel.season)
+    if panel.length >= 2 * cycle:
+        lead_in = min(lead_in, panel.length - cycle)
+    return Windows(scored, horizon, (lead_in,))

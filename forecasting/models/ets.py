@@ -17,6 +17,7 @@ from rollcast.forecasting.models.smoothing import (
     seasonal_means,
     smooth,
 )
+from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.timeline import Timeline
 
 # Rows of the grid after those that `smooth` reads.
@@ -46,6 +47,9 @@ MAX_EVIDENCE = 100
 SEASON_DISCOUNT, SEASON_PENALTY = 0.8, 0.75
 MAX_CYCLES = 8
 MIN_MEMORY = 500
+MIN_HISTORY = 4
+# Until this many observations, growth is not compounded and a slope is only partly believed.
+TRUSTED_TREND = 8
 
 
 class ExponentialSmoothing(Smoother):
@@ -58,6 +62,9 @@ class ExponentialSmoothing(Smoother):
 
     season: Literal["auto", "none", "always"] = "auto"
     """The same for seasons. A season needs nearly two cycles of history."""
+
+    def min_history(self, panel: Panel) -> int:
+        return MIN_HISTORY
 
     def extend(self, values: Floats, timeline: Timeline, horizon: int, *, variants: bool) -> Floats:
         short, long = (*map(round, timeline.cycles), 1, 1)[:2]
@@ -98,14 +105,14 @@ def _forecast(
     for row in range(len(values)):
         series = values[row, first_observed(values[row]) :]
         seen = series[~np.isnan(series)]
-        if len(seen) < 4 or seen.min() == seen.max():
+        if len(seen) < MIN_HISTORY or seen.min() == seen.max():
             forecasts[row] = seen.mean() if len(seen) else np.nan
             continue
         mean, deviation, ceiling = seen.mean(), seen.std(), 10 * seen.max()
         seasons = 0 if short == 1 or len(seen) < 1.75 * short else 1
         seasons += seasons > 0 and long > 1 and len(seen) >= 2 * long
         paths, criteria = np.zeros((FORMS, groups, horizon)), np.full(FORMS, np.inf)
-        for logged in range(2 if seen.min() > 0 else 1):
+        for logged in range(2 if seen.min() > 0 and len(seen) >= TRUSTED_TREND else 1):
             # In units of the geometric mean, errors with and without the log are comparable.
             unit = np.exp(np.log(seen).mean()) if logged else 1.0
             scaled = (np.log(series / unit) * unit if logged else series - mean) / deviation
@@ -159,7 +166,7 @@ def _average(
     adjusted = series.copy()
     season, spent = _take_season(adjusted, periods[0], sets)
     long_season, long_spent = _take_season(adjusted, periods[1], sets)
-    slope = line(adjusted)[1]
+    slope = line(adjusted)[1] * min(n / TRUSTED_TREND, 1) ** 2
     opening = adjusted[: max(periods[0] // 2, 4)]
     level, trend = np.zeros(sets, np.float32), grid[SLOPE_SHARE] * np.float32(slope)
     start = np.nanmean(opening)

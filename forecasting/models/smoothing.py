@@ -7,6 +7,7 @@ from numba import njit
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.protocol import Model, State
+from rollcast.forecasting.oddities import mended
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
 from rollcast.forecasting.timeline import Timeline
@@ -30,7 +31,8 @@ class Smoother(Model):
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
         def part(rows: slice) -> Floats:
-            return self.extend(panel.values[rows], panel.timeline, horizon, variants=False)[:, 0]
+            values = mended(panel.values[rows], season=panel.season)
+            return self.extend(values, panel.timeline, horizon, variants=False)[:, 0]
 
         parts = chunks(len(panel), max(CHUNK_CELLS // max(panel.length, 1), 1))
         return np.concatenate(map_threads(part, parts))

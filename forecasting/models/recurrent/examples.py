@@ -10,7 +10,6 @@ from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.models.recurrent.views import Viewer, Views, joined, stretch
 from rollcast.forecasting.panel import Panel
 
-MIN_HISTORY = 3
 # The sample is bounded, and so is the time to train, however large the panel.
 MOST_EXAMPLES = 20_000
 MOST_VALUES = 5_000_000
@@ -71,11 +70,10 @@ def _sample(panel: Panel, viewer: Viewer, start: int, most: int, seed: int) -> E
     def at_most(indices: Ints) -> Ints:
         return np.sort(rng.choice(indices, min(most, len(indices)), replace=False))
 
-    rows = at_most(np.flatnonzero(panel.counts > MIN_HISTORY))
+    rows = at_most(np.flatnonzero(panel.counts > panel.maturity))
     known = ~np.isnan(panel.values[rows])
-    needed = max(MIN_HISTORY, min(panel.season, panel.length // 3))
     usable = np.zeros_like(known)
-    usable[:, 1:] = (known & (known.cumsum(axis=1, dtype=np.int32) >= needed))[:, :-1]
+    usable[:, 1:] = (known & (known.cumsum(axis=1, dtype=np.int32) >= panel.maturity))[:, :-1]
     usable[:, : max(start, 0)] = False
     which, origins = np.divmod(at_most(np.flatnonzero(usable & known)), panel.length)
     return Examples(rows[which], origins, viewer.at(panel, rows[which], origins))

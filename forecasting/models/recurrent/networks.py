@@ -10,7 +10,6 @@ from pydantic import Field
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.ets import ExponentialSmoothing
 from rollcast.forecasting.models.protocol import Fitted, Model, State
-from rollcast.forecasting.models.recurrent.examples import MIN_HISTORY
 from rollcast.forecasting.models.recurrent.views import Viewer
 from rollcast.forecasting.models.theta import Theta
 from rollcast.forecasting.panel import Panel
@@ -21,7 +20,7 @@ if TYPE_CHECKING:
 
 GUIDES = {"ets": ExponentialSmoothing(), "theta": Theta()}
 # Seasons in the default window, by season length. Any other length gets 8.
-WINDOW_SEASONS = {4: 6, 12: 4, 52: 3}
+WINDOW_SEASONS = {4: 3, 12: 2, 52: 3}
 # Longer horizons are forecast in blocks of this many steps, each fed back.
 MAX_BLOCK = 200
 CHUNK_SERIES = 1_024
@@ -62,7 +61,7 @@ class Network(Model):
     learning_rate: float = Field(default=0.003, gt=0, le=1)
 
     def min_history(self, panel: Panel) -> int:
-        return MIN_HISTORY + 1
+        return panel.maturity
 
     def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
         return next(self.fit_rolling(panel, [panel.length], horizon=horizon, seed=seed)).state

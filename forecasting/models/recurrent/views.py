@@ -8,6 +8,7 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.models.smoothing import Smoother, first_observed, kernel, line
+from rollcast.forecasting.oddities import mended
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
 
@@ -67,6 +68,7 @@ class Viewer:
 
         def view(part: slice) -> Views:
             history = stretch(panel.values, rows[part], origins[part] - memory, memory)
+            history = mended(history, season=panel.season)
             paths = [
                 g.extend(history, panel.timeline, self.block, variants=True) for g in self.guides
             ]

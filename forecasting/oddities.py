@@ -1,0 +1,87 @@
+"""Parts of a history that say nothing about its future. Models look past them; the data stays."""
+
+import numpy as np
+from numba import njit
+
+from rollcast.forecasting.arrays import Bools, Floats, Ints
+
+SPARSE_SHARE = 0.1
+MIN_SINCE_LAUNCH = 6
+# A one-off is this many times any other move. What has happened twice may happen again.
+ONE_OFF = 4.0
+MIN_HISTORY, MIN_SINCE_BREAK = 20, 3
+
+
+def is_sparse(values: Floats) -> Bools:
+    """Intermittent demand: often zero, other than before a launch, and never below zero."""
+    return _sparse_rows(np.array(values))
+
+
+def mended(values: Floats, *, season: int) -> Floats:
+    """A copy of (series, time) as a smoother should see it.
+
+    Zeros before a launch, a partial first period and a lone spike become unknown. What came
+    before a lone jump in level is moved to the new level. Sparse series are left as they are.
+    """
+    copy = np.array(values, order="C")
+    _mend(copy, max(2 * season + 1, MIN_HISTORY))
+    return copy
+
+
+@njit(cache=True, nogil=True)
+def _sparse_rows(values: Floats) -> Bools:
+    return np.array([_sparse_and_launch(series)[0] for series in values], dtype=np.bool_)
+
+
+@njit(cache=True, nogil=True)
+def _sparse_and_launch(series: Floats) -> tuple[bool, int]:
+    """Whether the series is sparse, and else where any zeros before its launch end."""
+    launch = early = count = zeros = 0
+    for t, value in enumerate(series):
+        if value < 0:
+            return False, 0
+        if value == 0 and not count:
+            launch, early = t + 1, early + 1
+        elif not np.isnan(value):
+            count, zeros = count + 1, zeros + (value == 0)
+    if count >= MIN_SINCE_LAUNCH and zeros <= SPARSE_SHARE * count:
+        return False, launch
+    return zeros + early > SPARSE_SHARE * (count + early), 0
+
+
+@njit(cache=True, nogil=True)
+def _mend(values: Floats, long_enough: int) -> None:
+    for series in values:
+        sparse, launch = _sparse_and_launch(series)
+        series[:launch] = np.nan
+        times = np.flatnonzero(~np.isnan(series))
+        if sparse or len(times) <= MIN_SINCE_BREAK + 1:
+            continue
+        moves = np.diff(series[times])
+        if abs(moves[0]) > ONE_OFF * np.abs(moves[1:]).max():
+            series[times[0]] = np.nan
+        elif len(times) >= long_enough:
+            _mend_one_off(series, times, moves)
+
+
+@njit(cache=True, nogil=True)
+def _mend_one_off(series: Floats, times: Ints, moves: Floats) -> None:
+    sizes = np.abs(moves)
+    first = last = sizes.argmax()
+    # A spike is a move and its undoing.
+    if first + 1 < len(moves) and moves[first + 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
+        last += 1
+    elif first > 0 and moves[first - 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
+        first -= 1
+    size = sizes[first : last + 1].min()
+    sizes[first : last + 1] = 0
+    if size <= ONE_OFF * sizes.max():
+        return
+    before, after = series[times[first]], series[times[first + 1]]
+    if last > first:
+        series[times[last]] = np.nan
+    elif len(moves) - first >= MIN_SINCE_BREAK:
+        # In proportion only when scaling down, so that old noise is never magnified.
+        factor = after / before if 0 < after < before else 1.0
+        for t in times[: first + 1]:
+            series[t] = (series[t] - before) * factor + after

@@ -1,0 +1,78 @@
+"""Histories that users really have, and that mislead a naive fit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rollcast.forecasting import forecast
+from rollcast.forecasting.oddities import is_sparse, mended
+from tests.panels import long_table, panel_of, seasonal_values
+
+SMOOTHERS = "naive,drift,seasonal_naive,imapa,theta,ets"
+SPIKE, OLD_SPIKE, JUMP, DROP, LAUNCH, YOUNG, SILENT, STEADY = range(8)
+
+
+@pytest.fixture(scope="module")
+def result():
+    values = seasonal_values(40, 72)
+    values[:8] = np.random.default_rng(0).normal(100, 3, (8, 72))
+    values[SPIKE, -10] = values[OLD_SPIKE, -30] = 5_000
+    values[JUMP, :-6] -= 80
+    values[DROP, :-6] *= 20
+    values[LAUNCH, :40] = 0
+    values[YOUNG, :-6], values[YOUNG, -6] = np.nan, 2
+    values[SILENT, -10:] = np.nan
+    return forecast(long_table(panel_of(values)), horizon=12)
+
+
+@pytest.mark.parametrize("row", [SPIKE, OLD_SPIKE, JUMP, DROP, LAUNCH, YOUNG, SILENT])
+def test_a_series_that_stands_at_100_is_forecast_there(result, row):
+    np.testing.assert_allclose(result.wide()[row], 100, rtol=0.15)
+    assert (result.wide("lo_80")[row] > 60).all()
+    assert (result.wide("hi_80")[row] < 150).all()
+
+
+def test_ordinary_seasonal_skewed_and_sparse_series_are_not_mended():
+    rng = np.random.default_rng(0)
+    december = 100.0 + 900 * (np.arange(60) % 12 == 11)
+    sparse = 50.0 * (np.arange(60) == 30)
+    values = np.vstack([seasonal_values(50, 60), rng.gamma(3, 1, (50, 60)), december, sparse])
+    np.testing.assert_array_equal(mended(values, season=12), values)
+
+
+def test_zeros_before_a_launch_do_not_make_a_series_sparse():
+    values = np.array([[0] * 6 + [5] * 6, [0] * 10 + [5] * 2, [0, 5] * 6, [0, -5] * 6], float)
+    assert is_sparse(values).tolist() == [False, True, True, False]
+
+
+def daily(values, end):
+    return pd.DataFrame({"day": pd.date_range(end=end, periods=len(values)), "sales": values})
+
+
+def test_a_yearly_peak_is_forecast_though_the_latest_windows_miss_it():
+    days = pd.date_range(end="2023-12-01", periods=4 * 365)
+    peak = (days.month == 12) & (days.day > 1) & (days.day < 25)
+    values = np.random.default_rng(0).normal(20, 2, len(days)) + 100 * peak
+    table = forecast(daily(values, days[-1]), models=SMOOTHERS).table
+    assert table["forecast"][4:19].min() > 90
+
+
+def test_a_daily_series_that_has_long_been_silent_keeps_its_uncertainty():
+    values = np.random.default_rng(0).normal(100, 20, (2, 600))
+    values[0, -150:] = np.nan
+    result = forecast(long_table(panel_of(values, "daily")), models="ets")
+    assert (result.wide("hi_80") - result.wide("lo_80"))[0].min() > 40
+
+
+def test_three_years_are_enough_to_beat_seasonal_naive():
+    values = seasonal_values(30, 48) * np.linspace(1, 1.5, 48)
+    result = forecast(long_table(panel_of(values[:, :36])), models=SMOOTHERS)
+    error, naive = (np.abs(f - values[:, 36:]).mean() for f in (result.wide(), values[:, 24:36]))
+    assert error < naive / 2
+
+
+def test_an_undated_series_gets_its_season():
+    wave = 100 + 50 * np.sin(2 * np.pi * np.arange(132) / 10)
+    noisy = wave[:120] + np.random.default_rng(0).normal(0, 1, 120)
+    table = forecast(pd.DataFrame({"y": noisy}), models=SMOOTHERS).table
+    np.testing.assert_allclose(table["forecast"], wave[120:], atol=3)
