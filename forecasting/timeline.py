@@ -66,6 +66,11 @@ class Timeline:
         return round(self.cycles[0]) if self.cycles else 1
 
     @property
+    def whole_cycles(self) -> Ints:
+        """The cycles in whole seasons, so that a year of days keeps its weekdays; at least one."""
+        return self.season * np.rint(np.array(self.cycles or [1]) / self.season).astype(np.int64)
+
+    @property
     def default_horizon(self) -> int:
         return _HORIZONS[self.frequency]
 

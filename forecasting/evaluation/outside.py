@@ -12,7 +12,7 @@ from rollcast.forecasting.columns import OUTPUT_COLUMNS, series_names
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.evaluate import Evaluation
 from rollcast.forecasting.evaluation.metrics import score
-from rollcast.forecasting.evaluation.windows import MIN_SCORED_HISTORY, Windows, plan_windows
+from rollcast.forecasting.evaluation.windows import MIN_SCORED_HISTORY, Windows, windows_at
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.numbers import holds_numbers
 from rollcast.forecasting.ingest.table import names
@@ -65,7 +65,7 @@ def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:
     scorable = (stops >= MIN_SCORED_HISTORY) & (stops + steps < panel.length)
     cutoffs = np.unique(stops[scorable])[-MAX_CUTOFFS:]
     kept = scorable & np.isin(stops, cutoffs)
-    windows = _windows(tuple(cutoffs.tolist()), int(steps[kept].max(initial=0)) + 1, panel)
+    windows = windows_at(tuple(cutoffs.tolist()), int(steps[kept].max(initial=0)) + 1, panel)
     cells = np.searchsorted(cutoffs, stops[kept]), rows[kept], steps[kept]
     labels = [period, cutoff, file.find("unique_id"), *map(file.key_column, panel.keys)]
     forecasts, skipped = {}, []
@@ -105,13 +105,6 @@ def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:
             message = f"{count:,} actuals in {file.table.name} differ from the data's, which count."
             findings.append(Finding("outside_actuals", count, message))
     return Outside(windows, forecasts, tuple(findings))
-
-
-def _windows(cutoffs: tuple[int, ...], horizon: int, panel: Panel) -> Windows:
-    """With a lead-in as in any run, or the blend would meet the first cutoff with no weights."""
-    first = min(cutoffs, default=0)
-    lead_in = plan_windows(panel.until(first + horizon), horizon=horizon, count=1).lead_in
-    return Windows(cutoffs, horizon, tuple(stop for stop in lead_in if stop < first))
 
 
 def _all_known(forecasts: dict[str, Floats]) -> Bools:

@@ -61,12 +61,16 @@ def plan_windows(panel: Panel, *, horizon: int, count: int) -> Windows:
         latest = max(panel.length - horizon, (half + panel.length) // 2)
     stride = int(np.clip((latest - half) // max(count - 1, 1), 1, horizon))
     cutoffs = [latest - stride * back for back in reversed(range(count))]
-    scored = tuple(c for c in cutoffs if half <= c < panel.length)
-    if not scored or scored[0] <= MIN_SCORED_HISTORY:
-        return Windows(scored, horizon)
-    lead_in = max(scored[0] - horizon, 3 * scored[0] // 4)
+    return windows_at(tuple(c for c in cutoffs if half <= c < panel.length), horizon, panel)
+
+
+def windows_at(cutoffs: tuple[int, ...], horizon: int, panel: Panel) -> Windows:
+    """These cutoffs, with a lead-in before them where there is room."""
+    if not cutoffs or cutoffs[0] <= MIN_SCORED_HISTORY:
+        return Windows(cutoffs, horizon)
+    lead_in = max(cutoffs[0] - horizon, 3 * cutoffs[0] // 4)
     # Where the windows miss the time of year that comes next, the lead-in covers it.
-    cycle = panel.season * round(max(panel.timeline.cycles, default=1) / panel.season)
+    cycle = int(panel.timeline.whole_cycles[-1])
     if panel.length >= 2 * cycle:
         lead_in = min(lead_in, panel.length - cycle)
-    return Windows(scored, horizon, (lead_in,))
+    return Windows(cutoffs, horizon, (lead_in,))

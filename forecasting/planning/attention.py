@@ -54,7 +54,8 @@ def needing_attention(result: Result, earlier: Sequence[Earlier]) -> Attention:
         concerns.append(_surprises(result, scored[-1]))
     if len(scored) >= BIAS_RUN:
         concerns.append(_lasting_bias(result, scored[-BIAS_RUN:]))
-    concerns += [*_comings_and_goings(result, scored), _outliers(result), _fallbacks(result)]
+    new, ended = _comings_and_goings(result, scored)
+    concerns += [new, ended, _outliers(result), _fallbacks(result, new.flagged)]
     parts = []
     for number, concern in enumerate(concerns):
         rows = np.flatnonzero(concern.flagged & bottom)
@@ -160,13 +161,14 @@ def _quantile(values: Floats, share: float) -> Floats:
     return np.where(counts >= 10, found, np.nan)
 
 
-def _fallbacks(result: Result) -> Concern:
+def _fallbacks(result: Result, new: Bools) -> Concern:
+    """A new series is listed as such, and is too short for some models as a matter of course."""
     live = result.panel.live
     labels = result.table["model"].iloc[:: result.horizon].set_axis(np.flatnonzero(live))
     flagged = np.zeros_like(live)
     flagged[live] = labels.str.contains("(", regex=False)
     doubt = (result.wide("hi_80") - result.wide("lo_80")).mean(axis=1) / 4
-    return Concern("Fallback", flagged, doubt, lambda row: f"Forecast by {labels[row]}.")
+    return Concern("Fallback", flagged & ~new, doubt, lambda row: f"Forecast by {labels[row]}.")
 
 
 def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[Concern]:

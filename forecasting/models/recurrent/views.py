@@ -73,7 +73,7 @@ class Viewer:
                 g.extend(history, panel.timeline, self.block, variants=True) for g in self.guides
             ]
             guided = np.concatenate([np.empty((len(history), 0, self.block)), *paths], axis=1)
-            return Views(*_views(history, guided, self.window, _cycles(panel)))
+            return Views(*_views(history, guided, self.window, panel.timeline.whole_cycles))
 
         parts = chunks(max(len(rows), 1), max(CHUNK_CELLS // memory, 1))
         return joined(map_threads(view, parts))
@@ -84,13 +84,7 @@ class Viewer:
         return panel.once(self, lambda: self.at(panel, np.arange(len(panel)), ends))
 
     def memory(self, panel: Panel) -> int:
-        return max(MEMORY, self.window, (CYCLES_BACK + 1) * int(_cycles(panel)[-1]))
-
-
-def _cycles(panel: Panel) -> Ints:
-    """In whole seasons, so that a year of days keeps its weekdays."""
-    cycles = np.array(panel.timeline.cycles or [1])
-    return panel.season * np.rint(cycles / panel.season).astype(np.int64)
+        return max(MEMORY, self.window, (CYCLES_BACK + 1) * int(panel.timeline.whole_cycles[-1]))
 
 
 @kernel
