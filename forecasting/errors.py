@@ -1,5 +1,8 @@
 """The errors that users are meant to read."""
 
+import shlex
+import sys
+
 
 class Refusal(ValueError):
     """The data or settings cannot be used. The message names the cause, place and remedy."""
@@ -7,3 +10,9 @@ class Refusal(ValueError):
 
 class Failure(RuntimeError):
     """The inputs were accepted, but the run could not finish."""
+
+
+def not_installed(subject: str, package: str) -> Refusal:
+    """With the command that installs the package where Rollcast runs."""
+    command = shlex.join([sys.executable, "-m", "pip", "install", package])
+    return Refusal(f"{subject} needs a package that is not installed. Run: {command}")

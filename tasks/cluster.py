@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.errors import not_installed
 from rollcast.forecasting.evaluation import backtest
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.windows import Windows
@@ -40,7 +40,7 @@ def cluster(address: str | None) -> Iterator[None]:
         yield
         return
     if find_spec("prefect_dask") is None:
-        raise Refusal("The setting 'dask' needs an extra. Run: pip install 'rollcast[dask]'")
+        raise not_installed("The setting 'dask'", "prefect-dask")
     from rollcast.tasks.dask_cluster import connected
 
     with connected(address) as opened:

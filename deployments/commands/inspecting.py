@@ -67,7 +67,7 @@ def models() -> None:
     entries = MODELS | {f"{name}+MODEL": entry for name, entry in WRAPPERS.items()}
     terminal.say_labelled(
         {
-            name: entry.helps + (f" Needs rollcast[{entry.extra}]." if entry.extra else "")
+            name: entry.helps + (f" Needs the package {entry.extra}." if entry.extra else "")
             for name, entry in entries.items()
         }
     )

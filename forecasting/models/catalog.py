@@ -1,13 +1,11 @@
 """The table of model names. Modules load on first use, so listing models imports no library."""
 
-import shlex
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.errors import Refusal, not_installed
 from rollcast.forecasting.settings.modelling import ModelChoice
 from rollcast.forecasting.settings.validation import suggestion, validated
 
@@ -93,8 +91,7 @@ def _check_names(wrappers: list[str], name: str) -> None:
 
 def _create(name: str, entry: Entry, options: dict[str, Any]) -> "Model":
     if entry.extra and not find_spec(entry.extra):
-        command = shlex.join([sys.executable, "-m", "pip", "install", entry.extra])
-        raise Refusal(f"The model {name!r} needs a package that is not installed. Run: {command}")
+        raise not_installed(f"The model {name!r}", entry.extra)
     module, kind = entry.location.split(":")
     model = getattr(import_module(f"{__package__}.{module}"), kind)
     return validated(model, options, subject=f"{name} option")
