@@ -30,25 +30,21 @@ class Study:
         )
         self.client.set_terminated(child)
 
-    def save_table(self, name: str, table: pd.DataFrame) -> Path:
+    def save_table(self, name: str, table: pd.DataFrame) -> None:
         path = self.folder / f"{name}.csv"
         table.to_csv(path, index=False)
         self.client.log_artifact(self.run.info.run_id, str(path))
-        return path
 
-    def save_figure(self, name: str, figure: "Figure") -> Path:
+    def save_figure(self, name: str, figure: "Figure") -> None:
         path = self.folder / f"{name}.png"
         figure.savefig(path, dpi=110)
         self.client.log_artifact(self.run.info.run_id, str(path))
-        return path
 
 
 @contextmanager
-def tracked_study(
-    name: str, *, workspace: Path, params: Mapping[str, Any], folder: Path | None = None
-) -> Iterator[Study]:
+def tracked_study(name: str, *, workspace: Path, params: Mapping[str, Any]) -> Iterator[Study]:
     """The folder holds the latest files. MLflow keeps those of every run."""
-    folder = folder or workspace / "studies" / name
+    folder = workspace / "studies" / name
     folder.mkdir(parents=True, exist_ok=True)
     client = open_store(workspace)
     experiment = experiment_id(client, workspace, f"study-{name}")

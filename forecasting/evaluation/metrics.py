@@ -47,9 +47,7 @@ def score(
     }
 
 
-def coverage(
-    low: Floats, high: Floats, actuals: Floats, *, axis: int | tuple[int, ...] | None = None
-) -> Floats:
+def coverage(low: Floats, high: Floats, actuals: Floats) -> Floats:
     """The share of known actuals that fell inside their interval."""
     inside = (low <= actuals) & (actuals <= high)
-    return ratio(inside.sum(axis=axis), (~np.isnan(actuals)).sum(axis=axis))
+    return ratio(inside.sum(), (~np.isnan(actuals)).sum())

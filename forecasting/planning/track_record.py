@@ -40,10 +40,6 @@ class TrackRecord:
         return _scores(self.sums.groupby("step")[list(_SUMS)].sum()).reset_index()
 
     @cached_property
-    def by_publication(self) -> pd.DataFrame:
-        return _scores(self.sums.groupby("cutoff", sort=False)[list(_SUMS)].sum()).reset_index()
-
-    @cached_property
     def metrics(self) -> dict[str, float]:
         """The whole record. A figure that cannot be computed yet is left out."""
         if self.sums.empty:
