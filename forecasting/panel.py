@@ -80,6 +80,11 @@ class Panel:
     def never_negative(self) -> Bools:
         return np.asarray(~(self.values < 0).any(axis=1))
 
+    @property
+    def floor(self) -> Floats:
+        """The least that each series may be forecast at: zero if it was never negative."""
+        return np.where(self.never_negative, 0, -np.inf)
+
     @cached_property
     def sparse(self) -> Bools:
         # Imported here, because numba would slow down commands that only read data.

@@ -63,7 +63,7 @@ class Interpolating(Wrapper):
         return replace(
             panel,
             # Models treat a series that is never negative differently, so it must stay one.
-            values=np.maximum(values, np.where(panel.never_negative, 0, -np.inf)[:, None]),
+            values=np.maximum(values, panel.floor[:, None]),
             timeline=_FinerTimeline(
                 coarse.frequency, coarse.first, coarse=coarse, density=self._density
             ),

@@ -66,5 +66,4 @@ class Fitted:
         usable = np.isfinite(forecasts).all(axis=1) & (
             panel.counts >= self.model.min_history(panel)
         )
-        floor = np.where(panel.never_negative, 0, -np.inf)
-        return np.where(usable[:, None], np.maximum(forecasts, floor[:, None]), np.nan)
+        return np.where(usable[:, None], np.maximum(forecasts, panel.floor[:, None]), np.nan)

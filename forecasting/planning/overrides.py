@@ -70,7 +70,7 @@ def apply_overrides(
     model[live] = table["forecast"].to_numpy().reshape(-1, horizon)
     final = _overridden(model, overrides, rows, steps, panel)[live].ravel()
     change = final - table["forecast"].to_numpy()
-    floor = np.minimum(np.where(panel.never_negative[live], 0, -np.inf).repeat(horizon), final)
+    floor = np.minimum(panel.floor[live].repeat(horizon), final)
     moved = {name: np.maximum(table[name].to_numpy() + change, floor) for name in NUMBERS}
     for name in NUMBERS:
         # Rounding must not carry a bound across the forecast.

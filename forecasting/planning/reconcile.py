@@ -23,7 +23,7 @@ def reconcile(forecasts: Floats, panel: Panel) -> Floats:
     if not hierarchy.totals:
         return forecasts
     live, sums = panel.live[:, None], hierarchy.sums
-    floor = np.where(panel.never_negative, 0, -np.inf)[:, None]
+    floor = panel.floor[:, None]
     totals, base = np.split(np.where(live, forecasts, 0), [hierarchy.totals])
     variance = _variances(panel)[:, None]
     # Each series' share of the amount by which each of its totals is missed.

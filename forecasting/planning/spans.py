@@ -51,7 +51,7 @@ def span_totals(
     hierarchy = hierarchy_of(panel)
     start = min([panel.length, *(columns[0] for columns in spans.values())])
     actuals = hierarchy.add_up(bridged_history(panel.take(hierarchy.bottom))[:, start:])[live]
-    floor = np.where(panel.never_negative[live], 0, -np.inf)
+    floor = panel.floor[live]
     # Counted from the bottom, in case a saved forecaster was trained with fewer levels.
     depth = len(hierarchy.levels.categories) - len(correlation)
     level = np.maximum(hierarchy.levels.codes[live] - depth, 0)
