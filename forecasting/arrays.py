@@ -1,4 +1,4 @@
-"""Array types, and the one reduction that NumPy cannot do without warnings."""
+"""Array types, and arithmetic on arrays with gaps that raises no warnings."""
 
 from typing import Any
 
@@ -19,3 +19,8 @@ def observed_mean(values: Floats, axis: int | tuple[int, ...] | None = None) -> 
     """The mean of the values that are not NaN; NaN where there are none."""
     seen = ~np.isnan(values)
     return ratio(np.where(seen, values, 0).sum(axis=axis), seen.sum(axis=axis))
+
+
+def first_and_last(seen: Bools) -> tuple[Ints, Ints]:
+    """Each row's first and last true column. A row with none spans them all."""
+    return seen.argmax(axis=1), seen.shape[1] - 1 - seen[:, ::-1].argmax(axis=1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Bools, Floats, Ints, observed_mean, ratio
+from rollcast.forecasting.arrays import Bools, Floats, Ints, first_and_last, observed_mean, ratio
 from rollcast.forecasting.models.gaps import fill_gaps
 
 MAX_UNDATED_SEASON = 400
@@ -24,8 +24,8 @@ class Classical(NamedTuple):
 def spans(values: Floats) -> tuple[Ints, Ints]:
     """Each series' first observed column, and the periods from there to its last."""
     seen: Bools = ~np.isnan(values)
-    first = seen.argmax(axis=1)
-    return first, (values.shape[1] - seen[:, ::-1].argmax(axis=1) - first) * seen.any(axis=1)
+    first, last = first_and_last(seen)
+    return first, (last + 1 - first) * seen.any(axis=1)
 
 
 def repeating_lag(values: Floats) -> list[int]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Bools, Floats, Ints
+from rollcast.forecasting.arrays import Bools, Floats, first_and_last
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.wording import counted, listed, period_name, series_names
 from rollcast.forecasting.panel import Panel
@@ -20,7 +20,7 @@ def infer_absent(values: Floats, blank: Bools, aggregate: Aggregate | None) -> A
     if (values == 0).any():
         return "unknown"
     seen = ~np.isnan(values)
-    first, _ = _ends(seen)
+    first, _ = first_and_last(seen)
     absent = (~seen & ~blank & (np.arange(values.shape[1]) >= first[:, None])).sum(axis=1)
     rows = np.flatnonzero(absent)
     if not len(rows):
@@ -63,7 +63,7 @@ def fill_zeros(
     """Set absent periods to zero in place, from a series' first value and while it is live."""
     length = values.shape[1]
     seen, time = ~np.isnan(values), np.arange(length)
-    first, last = _ends(seen)
+    first, last = first_and_last(seen)
     stop = np.full(len(values), length)
     if grace is not None:
         # Zeros within the final grace period would bring an ended series back to life.
@@ -96,7 +96,7 @@ def fill_zeros(
 def silences(panel: Panel, absent: Absent) -> list[Finding]:
     """The gaps that models will fill, and the series that get no forecast."""
     findings = []
-    first, last = _ends(~np.isnan(panel.values))
+    first, last = first_and_last(~np.isnan(panel.values))
     gaps = np.where(panel.live, panel.length, last + 1) - first - panel.counts
     if count := int(gaps.sum()):
         rows = np.flatnonzero(gaps)
@@ -114,7 +114,3 @@ def silences(panel: Panel, absent: Absent) -> list[Finding]:
         )
         findings.append(Finding("ended_series", len(ended), message))
     return findings
-
-
-def _ends(seen: Bools) -> tuple[Ints, Ints]:
-    return seen.argmax(axis=1), seen.shape[1] - 1 - seen[:, ::-1].argmax(axis=1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Bools, Floats, observed_mean, ratio
+from rollcast.forecasting.arrays import Bools, Floats, first_and_last, observed_mean, ratio
 from rollcast.forecasting.columns import amount, period_names, series_names
 from rollcast.forecasting.planning.earlier import Earlier, before_this_cutoff, to_compare_with
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
@@ -173,8 +173,7 @@ def _fallbacks(result: Result, new: Bools) -> Concern:
 
 def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[Concern]:
     panel = result.panel
-    seen = ~np.isnan(panel.values)
-    first, last = seen.argmax(axis=1), panel.length - 1 - seen[:, ::-1].argmax(axis=1)
+    first, last = first_and_last(~np.isnan(panel.values))
     if earlier:
         was_forecast = earlier[-1].positions >= 0
         new, ended = ~was_forecast, was_forecast
