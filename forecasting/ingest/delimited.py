@@ -90,10 +90,10 @@ def _top(data: bytes, separator: str) -> list[tuple[int, list[str]]]:
 
 def _split(data: bytes, separator: str, name: str, settings: DataSettings) -> Table:
     if not (top := _top(data, separator)):
-        return Table(name, [], lambda row: name)
+        return Table.empty(name)
     header = find_header([record for _, record in top], settings, name)
     if not (widths := Counter(len(record) for _, record in top[header.body :])):
-        return Table(name, [], lambda row: name)
+        return Table.empty(name)
     named = max(i for i, text in enumerate(header.names, 1) if text != f"column {i}" or i == 1)
     width = max(named, widths.most_common(1)[0][0])
     above = top[header.body - 1][0] if header.body else 0

@@ -60,7 +60,7 @@ class Ingested:
         convention += ["weekdays only"] * timeline.weekdays_only + [
             "month ends"
         ] * timeline.month_end
-        how = [pinned[name] for name in ("date_order",) if name in pinned]
+        how = [pinned["date_order"]] if "date_order" in pinned else []
         first, last = (period_name(timeline, column) for column in (0, panel.length - 1))
         lines = {
             "Layout": _LAYOUTS.get(pinned.get("layout", "")),

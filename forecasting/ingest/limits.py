@@ -7,6 +7,7 @@ MAX_ROWS = 100_000_000
 MAX_SERIES = 2_000_000
 MAX_PERIODS = 500_000
 MAX_CELLS = 250_000_000
+_SMALLER = "Aggregate it, or split it into several projects."
 
 
 def within(count: int, limit: int, *, unit: str, source: str, remedy: str) -> None:
@@ -15,13 +16,11 @@ def within(count: int, limit: int, *, unit: str, source: str, remedy: str) -> No
 
 
 def check_bytes(size: int, source: str) -> None:
-    remedy = "Aggregate it, or split it into several projects."
-    within(size, MAX_BYTES, unit="bytes when unpacked", source=source, remedy=remedy)
+    within(size, MAX_BYTES, unit="bytes when unpacked", source=source, remedy=_SMALLER)
 
 
 def check_rows(rows: int, source: str) -> None:
-    remedy = "Aggregate it, or split it into several projects."
-    within(rows, MAX_ROWS, unit="rows", source=source, remedy=remedy)
+    within(rows, MAX_ROWS, unit="rows", source=source, remedy=_SMALLER)
 
 
 def check_panel(series: int, periods: int, source: str) -> None:

@@ -72,7 +72,7 @@ def _files(path: Path) -> list[Path]:
 def _read_file(path: Path, settings: DataSettings) -> Table:
     suffix = path.suffix.lower()
     if not path.stat().st_size:
-        return Table(path.name, [], lambda row: path.name)
+        return Table.empty(path.name)
     if suffix in _WORKBOOKS:
         return read_workbook(path, settings)
     if suffix in _PARQUET:

@@ -110,6 +110,10 @@ class Table:
     separator: str | None = None
     findings: tuple[Finding, ...] = ()
 
+    @classmethod
+    def empty(cls, name: str) -> "Table":
+        return cls(name, [], lambda row: name)
+
     def __len__(self) -> int:
         return len(self.columns[0].cells) if self.columns else 0
 

@@ -48,7 +48,7 @@ def read_workbook(path: Path, settings: DataSettings) -> Table:
     numbers = [number for number, row in texts.items() if "".join(row).strip()]
     rows = [texts[number] for number in numbers]
     if not rows:
-        return Table(path.name, [], lambda row: path.name)
+        return Table.empty(path.name)
     header = find_header(rows[:TOP_ROWS], settings, path.name)
     body = rows[header.body :]
     columns = [

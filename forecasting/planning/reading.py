@@ -11,6 +11,7 @@ import pandas as pd
 from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.columns import ALL, KEY_SUFFIX, find_rows
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.ingest.frequency import FINE_TO_COARSE
 from rollcast.forecasting.ingest.numbers import read_numbers
 from rollcast.forecasting.ingest.periods import read_periods
 from rollcast.forecasting.ingest.sources import NoRows, read_source
@@ -19,8 +20,6 @@ from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.settings.data import DataSettings
-
-_FINE_TO_COARSE = ("hourly", "daily", "weekly", "monthly", "quarterly", "yearly")
 
 
 class SideTable:
@@ -95,7 +94,7 @@ class SideTable:
         )
         if (frequency := self.panel.timeline.frequency) != "undated":
             # Any full date counts as daily, even with a time of day.
-            longer = _FINE_TO_COARSE[max(_FINE_TO_COARSE.index(frequency), 1) + 1 :]
+            longer = FINE_TO_COARSE[max(FINE_TO_COARSE.index(frequency), 1) + 1 :]
             self.refuse_any(
                 np.isin(periods.units, [*longer, "undated"])[periods.codes],
                 f"names more than one period of {frequency} data. Give a row for each period.",
