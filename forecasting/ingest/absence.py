@@ -4,7 +4,7 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Bools, Floats, first_and_last
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.wording import counted, listed, period_name, series_names
+from rollcast.forecasting.ingest.wording import counted, listed, listed_series, period_name
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import Absent, Aggregate
 from rollcast.forecasting.timeline import Timeline
@@ -101,7 +101,7 @@ def silences(panel: Panel, absent: Absent) -> list[Finding]:
     if count := int(gaps.sum()):
         rows = np.flatnonzero(gaps)
         hint = " If absent rows mean zero, give --absent zero." if absent == "unknown" else ""
-        which = "" if panel.keys.columns.empty else f" ({series_names(panel.keys, rows)})"
+        which = "" if panel.keys.columns.empty else f" ({listed_series(panel.keys, rows)})"
         message = (
             f"Found {counted(count, 'period')} without a value in {counted(len(rows), 'series')}"
             f"{which}. Models fill these gaps.{hint}"
@@ -110,7 +110,7 @@ def silences(panel: Panel, absent: Absent) -> list[Finding]:
     if len(ended := np.flatnonzero(~panel.live)):
         message = (
             f"No forecast for {counted(len(ended), 'series')} with no value in the last "
-            f"{counted(panel.grace or 0, 'period')}: {series_names(panel.keys, ended)}."
+            f"{counted(panel.grace or 0, 'period')}: {listed_series(panel.keys, ended)}."
         )
         findings.append(Finding("ended_series", len(ended), message))
     return findings

@@ -17,7 +17,7 @@ from rollcast.forecasting.ingest.numbers import Numbers, read_numbers, suspiciou
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.series import name_series
 from rollcast.forecasting.ingest.totals import find_totals, refuse_subtotal_rows
-from rollcast.forecasting.ingest.wording import counted, quoted, series_names
+from rollcast.forecasting.ingest.wording import counted, listed_series, quoted
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import DataSettings
 
@@ -141,7 +141,9 @@ def _real_series(panel: Panel, settings: DataSettings) -> tuple[Bools, list[Find
     ):
         if len(rows := np.flatnonzero(marked)):
             message = f"Left out {counted(len(rows), 'series')} {what}: "
-            findings.append(Finding(kind, len(rows), f"{message}{series_names(panel.keys, rows)}."))
+            findings.append(
+                Finding(kind, len(rows), f"{message}{listed_series(panel.keys, rows)}.")
+            )
     return ~(empty | totals), findings
 
 

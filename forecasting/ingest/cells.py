@@ -9,7 +9,7 @@ from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.rows import Rows
-from rollcast.forecasting.ingest.wording import counted, period_name, series_names
+from rollcast.forecasting.ingest.wording import counted, listed_series, period_name
 from rollcast.forecasting.settings.data import Aggregate
 from rollcast.forecasting.timeline import Timeline
 
@@ -96,7 +96,7 @@ class Cells:
         )
         raise Refusal(
             f"{table.name} has {counts[cell]:,} rows for "
-            f"{series_names(self.keys, np.array([cell // length]))} in "
+            f"{listed_series(self.keys, np.array([cell // length]))} in "
             f"{period_name(self.timeline, int(cell % length))} ({table.place(first)} and "
             f"{table.place(second)}). {remedy} --aggregate sum, mean or last."
         )

@@ -24,7 +24,7 @@ def listed(texts: Iterable[str], most: int = 3) -> str:
     return ", ".join(shown[:most]) + (" and more" if len(shown) > most else "")
 
 
-def series_names(keys: pd.DataFrame, rows: Ints) -> str:
+def listed_series(keys: pd.DataFrame, rows: Ints) -> str:
     """The first few of these series, as in city='Waco'."""
     if keys.columns.empty:
         return "the series"

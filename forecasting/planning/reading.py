@@ -16,7 +16,7 @@ from rollcast.forecasting.ingest.numbers import read_numbers
 from rollcast.forecasting.ingest.periods import read_periods
 from rollcast.forecasting.ingest.sources import NoRows, read_source
 from rollcast.forecasting.ingest.table import Column, folded, names
-from rollcast.forecasting.ingest.wording import quoted
+from rollcast.forecasting.ingest.wording import listed_series, quoted
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.settings.data import DataSettings
@@ -73,9 +73,9 @@ class SideTable:
         """The panel's row for each line. One that is `needed` has to be there."""
         rows = find_rows(self.panel, keys)
         if (unknown := needed & (rows < 0)).any():
-            line = keys.iloc[int(unknown.argmax())]
-            series = " ".join(f"{name}={quoted(text)}" for name, text in line.items())
-            if (line == ALL).any():
+            first = np.flatnonzero(unknown)[:1]
+            series = listed_series(keys, first)
+            if (keys.iloc[first[0]] == ALL).any():
                 remedy = "Correct it, or add that total's level to 'levels'."
             elif hierarchy_of(self.panel).totals:
                 remedy = f"Correct or remove it. A total has {ALL!r} in the keys that it sums over."
