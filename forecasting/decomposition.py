@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
+from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
 from rollcast.forecasting.seasons import classical, repeating_lag, spans
@@ -41,7 +42,7 @@ class Decomposition:
     @cached_property
     def table(self) -> pd.DataFrame:
         """The figures beside the key columns. A key named like a figure gets a suffix."""
-        return self.panel.keys.reset_index(drop=True).join(self.figures, suffixes=("_key", ""))
+        return self.panel.keys.reset_index(drop=True).join(self.figures, suffixes=(KEY_SUFFIX, ""))
 
     @cached_property
     def summary(self) -> dict[str, float]:

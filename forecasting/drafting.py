@@ -15,6 +15,7 @@ from rollcast.forecasting.job import Job
 from rollcast.forecasting.pipeline import conclude, reuse
 from rollcast.forecasting.publishing.contents import write_contents
 from rollcast.forecasting.publishing.formats import write_table
+from rollcast.forecasting.publishing.layout import LEADERBOARD
 from rollcast.forecasting.publishing.records import Manifest, Training
 from rollcast.forecasting.publishing.saved_model import save_settings
 from rollcast.forecasting.publishing.store import Publication
@@ -68,7 +69,7 @@ def draft_backtest(run: Run, verdict: Verdict, decomposition: Decomposition) -> 
     files, model = run.job.store.staging()
     evaluation, outside = verdict.evaluation, run.inputs.outside
     leaderboard = evaluation.leaderboard if outside is None else outside.compare(evaluation)
-    write_table(leaderboard, files / "leaderboard.csv")
+    write_table(leaderboard, files / LEADERBOARD)
     write_table(evaluation.by_step, files / "by_step.csv")
     findings = (
         *run.inputs.ingested.findings,

@@ -8,9 +8,9 @@ from rollcast.forecasting.drafting import Draft, Run
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.job import Job
 from rollcast.forecasting.outcome import Outcome, Status
-from rollcast.forecasting.publishing.contents import FORECAST_CSV, REPORT, WORKBOOK
 from rollcast.forecasting.publishing.copying import copy_out
 from rollcast.forecasting.publishing.database import sync_database, view_name
+from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT, WORKBOOK
 from rollcast.forecasting.publishing.pruning import prune
 from rollcast.forecasting.publishing.store import Publication
 from rollcast.tasks.links import mlflow_links
@@ -24,7 +24,7 @@ _FILES = {
     "Forecast": FORECAST_CSV,
     "Workbook": WORKBOOK,
     "Report": REPORT,
-    "Scores": "leaderboard.csv",
+    "Scores": LEADERBOARD,
 }
 
 

@@ -14,13 +14,15 @@ from mlflow.entities import RunTag
 from prefect.runtime import flow_run
 
 from rollcast.forecasting.champion import Verdict
+from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.drafting import Draft, Run
 from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
 from rollcast.forecasting.inputs import RELEASE, Inputs
 from rollcast.forecasting.job import Job
 from rollcast.forecasting.models.protocol import Fitted
-from rollcast.forecasting.publishing.contents import FORECAST_CSV, REPORT, read_track_record
+from rollcast.forecasting.publishing.contents import read_track_record
 from rollcast.forecasting.publishing.formats import write_table
+from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT
 from rollcast.forecasting.review import Plan
 from rollcast.tasks.links import prefect_url, save_views
 from rollcast.tasks.plots import save_step_plots
@@ -93,7 +95,7 @@ def track(run: Run, draft: Draft, verdict: Verdict | None = None) -> None:
             save_views(client, parent.info.experiment_id, run.mlflow_id)
             # RMSE leads, because MLflow's comparison opens on the metric that was logged first.
             figures = _scores(verdict.evaluation, BLEND) | figures
-            write_table(draft.leaderboard, folder / "leaderboard.csv")
+            write_table(draft.leaderboard, folder / LEADERBOARD)
             _save_series_scores(verdict.evaluation, folder / "by_series.parquet")
         client.log_artifacts(run.mlflow_id, scratch)
     # A trial is read from MLflow by those who cannot see the workspace.
@@ -158,7 +160,7 @@ def _scores(evaluation: Evaluation, model: str) -> dict[str, Any]:
 def _save_series_scores(evaluation: Evaluation, file: Path) -> None:
     scores = evaluation.by_series
     keys = evaluation.panel.keys.iloc[scores["row"]].reset_index(drop=True)
-    write_table(keys.join(scores.drop(columns="row"), suffixes=("_key", "")), file)
+    write_table(keys.join(scores.drop(columns="row"), suffixes=(KEY_SUFFIX, "")), file)
 
 
 def _loss_curve(state: Any) -> dict[int, float]:

@@ -14,9 +14,10 @@ import sqlalchemy as sql
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateColumn, CreateView, DropView
 
+from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.database import connected
-from rollcast.forecasting.publishing.contents import FORECAST_PARQUET
+from rollcast.forecasting.publishing.layout import FORECAST_PARQUET
 from rollcast.forecasting.publishing.store import Publication, Store
 from rollcast.forecasting.settings import Settings
 
@@ -191,7 +192,7 @@ def _stamped(publication: Publication) -> pa.Table:
     }
     columns = {name: pa.repeat(value, len(table)) for name, value in stamps.items()}
     for name, column in zip(table.column_names, table.columns, strict=True):
-        label = f"{name}_key" if name.lower() in _STAMPS else name
+        label = name + KEY_SUFFIX if name.lower() in _STAMPS else name
         label = label.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
         is_number = pa.types.is_floating(column.type)
         columns[label] = (

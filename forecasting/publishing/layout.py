@@ -15,6 +15,7 @@ FORECAST_PARQUET = "forecast.parquet"
 WORKBOOK = "forecast.xlsx"
 REPORT = "report.html"
 SPANS_CSV = "quarters_and_years.csv"
+LEADERBOARD = "leaderboard.csv"
 DETAILS = "details"
 
 
