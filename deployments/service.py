@@ -15,8 +15,13 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.publishing.workspace import project_name
 from rollcast.forecasting.settings import Settings
 from rollcast.forecasting.settings.file import WORKSPACE_VARIABLE
+from rollcast.tasks.tracking_store import (
+    MLFLOW_UI_VARIABLE,
+    experiment_id,
+    open_store,
+    tracking_uri,
+)
 
-MLFLOW_UI_VARIABLE = "ROLLCAST_MLFLOW_UI"
 _DATABASES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
@@ -58,7 +63,6 @@ def _serve(
     # Prefect reads its settings on import, so these wait until the addresses are known.
     from rollcast.deployments.runner import run_deployments
     from rollcast.deployments.schedules import deployments_of
-    from rollcast.tasks.tracking_store import open_store, tracking_uri
 
     deployments = [(d, s) for file, s in projects.items() for d in deployments_of(file, s)]
     with ExitStack() as stack:
@@ -111,12 +115,9 @@ def _greet(projects: list[Settings], addresses: dict[str, str]) -> None:
 
 def _runs_page(workspace: Path, name: str) -> str:
     """MLflow's front page leads to its views for language models, which show no runs."""
-    from rollcast.tasks.links import save_views
-    from rollcast.tasks.tracking_store import experiment_id, open_store
+    from rollcast.tasks.links import save_views, view_page
 
     client = open_store(workspace)
     experiment = experiment_id(client, workspace, name)
     save_views(client, experiment)
-    return (
-        f"/#/experiments/{experiment}/runs?workflowType=machine_learning&viewStateShareKey=months"
-    )
+    return view_page(experiment, "months")

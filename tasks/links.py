@@ -34,12 +34,15 @@ def prefect_url(workspace: Path) -> str | None:
 
 
 def mlflow_links(run: Run) -> dict[str, str]:
-    experiment = f"{running_ui() or DEFAULT_MLFLOW_UI}/#/experiments/{run.info.experiment_id}"
-    views = {
-        label: f"{experiment}/runs?{_CLASSIC}&viewStateShareKey={key}"
-        for key, label in _VIEWS.items()
-    }
-    return {"MLflow run": f"{experiment}/runs/{run.info.run_id}?{_CLASSIC}", **views}
+    ui, experiment = running_ui() or DEFAULT_MLFLOW_UI, run.info.experiment_id
+    views = {label: ui + view_page(experiment, key) for key, label in _VIEWS.items()}
+    page = f"{ui}/#/experiments/{experiment}/runs/{run.info.run_id}?{_CLASSIC}"
+    return {"MLflow run": page, **views}
+
+
+def view_page(experiment: str, key: str) -> str:
+    """What follows the UI's address in a link to a saved view."""
+    return f"/#/experiments/{experiment}/runs?{_CLASSIC}&viewStateShareKey={key}"
 
 
 def save_views(client: MlflowClient, experiment: str, latest_run: str | None = None) -> None:

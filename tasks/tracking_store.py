@@ -14,6 +14,8 @@ from rollcast.forecasting.publishing.workspace import mlflow_folder
 if TYPE_CHECKING:
     from mlflow import MlflowClient
 
+# Set by `rollcast serve`, for the runs that link to its UI.
+MLFLOW_UI_VARIABLE = "ROLLCAST_MLFLOW_UI"
 _CLIENT_DEFAULTS = {
     # Tasks retry in sight of the user. MLflow's own seven retries would hang for minutes first.
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
@@ -65,7 +67,7 @@ def running_ui() -> str | None:
     server = urlsplit(os.environ.get("MLFLOW_TRACKING_URI", ""))
     if server.scheme in ("http", "https"):
         return f"{server.scheme}://{server.netloc.rpartition('@')[2]}{server.path}".rstrip("/")
-    return os.environ.get("ROLLCAST_MLFLOW_UI")
+    return os.environ.get(MLFLOW_UI_VARIABLE)
 
 
 def _create(file: Path) -> None:
