@@ -22,7 +22,7 @@ from rollcast.forecasting.outcome import Held, Outcome, Stale
 from rollcast.forecasting.settings.file import read_project
 from rollcast.forecasting.settings.modelling import MAX_HORIZON
 from rollcast.tasks.artifacts import show
-from rollcast.tasks.publish import follow, update_database
+from rollcast.tasks.follow import follow, update_database
 from rollcast.tasks.recover import close_abandoned_runs
 from rollcast.tasks.register import update_registry
 from rollcast.tasks.schedule import due_time, look_again

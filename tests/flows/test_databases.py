@@ -13,7 +13,7 @@ from rollcast.forecasting import inputs
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.job import Job
 from rollcast.forecasting.publishing.store import Store
-from rollcast.tasks import publish
+from rollcast.tasks import follow
 from tests.flows.observing import assert_all_agree, last_flow_run, published
 from tests.postgres import PASSWORD
 from tests.projects import Project
@@ -61,7 +61,7 @@ def test_restarts_are_retried_rollback_moves_the_view_and_no_password_is_stored(
     caplog.set_level(logging.INFO)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres.database())
     reads = restart_during(monkeypatch, postgres, inputs, "ingest", call=1)
-    writes = restart_during(monkeypatch, postgres, publish, "sync_database", call=2)
+    writes = restart_during(monkeypatch, postgres, follow, "sync_database", call=2)
     retrain(str(project.file))
     assert (len(reads), len(writes)) == (2, 3)
     assert list(in_view(project)["forecast"]) == list(published(project)["forecast"])

@@ -1,0 +1,58 @@
+"""Bring what follows the ledger into line: the files around it, the registry and SQL."""
+
+import logging
+from dataclasses import replace
+from pathlib import Path
+
+from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.job import Job
+from rollcast.forecasting.outcome import Outcome
+from rollcast.forecasting.publishing.copying import copy_out
+from rollcast.forecasting.publishing.database import sync_database, view_name
+from rollcast.forecasting.publishing.pruning import prune
+from rollcast.tasks.register import update_registry
+from rollcast.tasks.stage import reaching_database, stage
+
+log = logging.getLogger(__name__)
+
+
+@stage
+def update_database(job: Job) -> None:
+    with reaching_database():
+        sync_database(job.settings)
+
+
+@stage
+def tidy_files(job: Job, version: int | None) -> Path | None:
+    """Prune, and copy the table out: this version's if it is a replay, else the current one's."""
+    store, settings = job.store, job.settings
+    if settings.keep is not None and (count := prune(store, settings.keep)):
+        log.info("Pruned the models and snapshots of old publications: %d", count)
+    replays = (p for p in store.publications() if p.standing == "replayed" and p.version == version)
+    publication = next(replays, None) or store.current()
+    return copy_out(publication, Path(settings.out)) if settings.out and publication else None
+
+
+def follow(job: Job, outcome: Outcome) -> Outcome:
+    """One follower that fails does not hold up the others. The next run repairs it."""
+    steps = {
+        "Copy": lambda: tidy_files(job, outcome.version),
+        "Registry": lambda: update_registry(job),
+    }
+    if job.settings.publish_env is not None:
+        steps["Database"] = lambda: update_database(job)
+    problems, links = [], {}
+    for label, step in steps.items():
+        try:
+            if (path := step()) is not None:
+                links[label] = str(path)
+        except (Failure, Refusal) as problem:
+            problems.append(f"{label}: {problem}")
+    if problems:
+        raise Failure(
+            f"{outcome.message} Not everything followed, and the next run will try again. "
+            + " ".join(problems)
+        )
+    if job.settings.publish_env is not None:
+        links["SQL view"] = view_name(job.settings)
+    return replace(outcome, links=links | outcome.links)
