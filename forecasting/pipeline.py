@@ -2,11 +2,13 @@
 
 from dataclasses import replace
 from os import PathLike, fspath
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from rollcast.forecasting.columns import key_renames
+from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import Evaluation, evaluate
 from rollcast.forecasting.evaluation.windows import Windows, plan_windows
@@ -19,20 +21,33 @@ from rollcast.forecasting.parallel import map_threads
 from rollcast.forecasting.planning.drivers import driver_findings, with_drivers
 from rollcast.forecasting.planning.hierarchy import hierarchy_of, with_totals
 from rollcast.forecasting.planning.overrides import apply_overrides, read_overrides
+from rollcast.forecasting.publishing.formats import check_destination, write_table
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.seasons import repeating_lag
 from rollcast.forecasting.settings import Settings, parse_settings
 
+FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
 
-def forecast(data: pd.DataFrame | str | PathLike[str], **options: Any) -> Result:
-    """Backtest, blend and forecast a table or a file. Any setting may be given as a keyword."""
-    frame, source = (data, {}) if isinstance(data, pd.DataFrame) else (None, {"data": fspath(data)})
-    settings = parse_settings(options | source)
+
+def forecast(data: pd.DataFrame | pd.Series | str | PathLike[str], **options: Any) -> Result:
+    """Backtest, blend and forecast a table or a file. Settings are given as keywords."""
+    is_file = isinstance(data, str | PathLike)
+    frame, given = (None, options | {"data": data}) if is_file else (data, options)
+    settings = parse_settings(
+        {name: fspath(v) if isinstance(v, PathLike) else v for name, v in given.items()}
+    )
+    if asked := [name for name in FLOWS_ONLY if getattr(settings, name)]:
+        raise Refusal(f"forecast() runs no flow. For {asked[0]!r}, use rollcast run.")
+    if settings.out:
+        check_destination(Path(settings.out))
     models = lineup(settings.models)
     ingested = ingest(settings, frame)
     panel, windows = prepare(ingested, settings)
     trained = map_threads(lambda k: train(k, models[k], panel, windows, seed=settings.seed), models)
-    return conclude(evaluate(trained, panel, windows), ingested, settings)
+    result = conclude(evaluate(trained, panel, windows), ingested, settings)
+    if settings.out:
+        write_table(result.table, Path(settings.out))
+    return result
 
 
 def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:

@@ -1,5 +1,7 @@
 """The MLflow registry: one model version a publication, and `@champion` on the current one."""
 
+import json
+from importlib.metadata import distribution
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -57,6 +59,16 @@ def _versions(job: Job) -> dict[str, ModelVersion]:
     return {v.tags[_ID_TAG]: v for v in client_of(job).search_model_versions(ours)}
 
 
+def _requirement() -> str:
+    """Rollcast from where it was installed: on a public index, the name may be a stranger's."""
+    installed = distribution("rollcast")
+    if not (origin := json.loads(installed.read_text("direct_url.json") or "{}")):
+        return f"rollcast=={installed.version}"
+    if clone := origin.get("vcs_info"):
+        return f"rollcast @ {clone['vcs']}+{origin['url']}@{clone['commit_id']}"
+    return f"rollcast @ {origin['url']}"
+
+
 def _add_version(job: Job, publication: Publication) -> ModelVersion:
     client, manifest = client_of(job), publication.manifest
     try:
@@ -72,7 +84,7 @@ def _add_version(job: Job, publication: Publication) -> ModelVersion:
             str(packed := Path(scratch) / _MODEL),
             loader_module=saved_model.__name__,
             data_path=str(publication.model),
-            pip_requirements=[f"rollcast=={manifest.rollcast_version}"],
+            pip_requirements=[_requirement()],
             # Or MLflow would pack the project files of whatever folder the run began in.
             uv_project_path=scratch,
         )

@@ -10,6 +10,7 @@ import pandas as pd
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
+from rollcast.forecasting.publishing.formats import write_table
 from rollcast.tasks import tracking_runs
 from rollcast.tasks.tracking_store import experiment_id, open_store
 
@@ -32,7 +33,7 @@ class Study:
 
     def save_table(self, name: str, table: pd.DataFrame) -> None:
         path = self.folder / f"{name}.csv"
-        table.to_csv(path, index=False)
+        write_table(table, path)
         self.client.log_artifact(self.run.info.run_id, str(path))
 
     def save_figure(self, name: str, figure: "Figure") -> None:

@@ -18,6 +18,8 @@ def history(project: Target = None, /, *, flags: ProjectFlags = None) -> None:
     from rollcast.forecasting.publishing.store import Store
 
     store = Store.of(settings)
+    if not store.publications():
+        raise Refusal(f"{store.name} has no publication yet. Make one with rollcast run.")
     terminal.say_table(store.history())
     current = store.current()
     if current and (record := read_track_record(current.folder)).metrics:

@@ -79,7 +79,7 @@ class Intervals:
         leaning = np.maximum(distance, -room)
         leaning += np.nan_to_num(ratio(leaning**2, 2 * room))
         distance = np.where((panel.never_negative & ~panel.sparse)[:, None], leaning, distance)
-        bounds = np.maximum(point + distance, np.where(panel.never_negative, 0, -np.inf)[:, None])
+        bounds = np.maximum(point + distance, panel.floor[:, None])
         # Well below its smallest demand, a sparse series can only be zero.
         smallest = np.where(panel.values > 0, panel.values, np.inf).min(axis=1, keepdims=True)
         return np.where(panel.sparse[:, None] & (distance < 0) & (2 * bounds < smallest), 0, bounds)

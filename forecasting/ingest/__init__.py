@@ -12,7 +12,7 @@ from rollcast.forecasting.settings.data import DataSettings
 __all__ = ["Ingested", "ingest"]
 
 
-def ingest(settings: DataSettings, frame: pd.DataFrame | None = None) -> Ingested:
+def ingest(settings: DataSettings, frame: pd.DataFrame | pd.Series | None = None) -> Ingested:
     """Read `frame`, or else the query or the files that the settings name.
 
     Data that cannot be read in exactly one way raises Refusal.

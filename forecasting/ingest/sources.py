@@ -28,7 +28,7 @@ class NoRows(Refusal):
     """The source is there, and holds no rows."""
 
 
-def read_source(settings: DataSettings, frame: pd.DataFrame | None = None) -> Table:
+def read_source(settings: DataSettings, frame: pd.DataFrame | pd.Series | None = None) -> Table:
     """Read `frame`, or else the query or the files that the settings name."""
     if frame is not None:
         return _with_rows(_from_frame(frame, "DataFrame"))

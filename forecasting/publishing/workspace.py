@@ -32,6 +32,6 @@ def _default_name(settings: Settings) -> str:
     """The file's stem. For a glob such as sales/*.csv, the nearest part that has a name."""
     if settings.data is None:
         raise Refusal("A project with no data file needs a name. Give one with --name.")
-    path = PurePath(settings.data.removesuffix(".gz"))
+    path = PurePath(re.sub(r"\.(gz|bz2|zst)$", "", settings.data))
     names = (re.sub(r"[^\w .-]+", "_", part) for part in (path.stem, *reversed(path.parent.parts)))
     return next(filter(None, (name[:MAX_NAME].strip(" ._-") for name in names)), "")

@@ -189,6 +189,8 @@ def test_the_default_line_up_is_tracked_and_reproduced_in_a_new_process(project)
     assert sorted(child.data.params["model"] for child in children) == sorted(DEFAULT_MODELS)
     assert mlflow_runs(project, "params.model = 'lstm' and metrics.training_loss > 0")
     assert_champion_reproduces(project)
+    requirements = next(project.file.parent.rglob("requirements.txt")).read_text()
+    assert "rollcast @ file://" in requirements
 
 
 def test_a_worse_recipe_is_turned_down_until_forced_and_rollback_restores_the_champion(project):

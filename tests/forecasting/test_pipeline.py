@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 from rollcast.forecasting import forecast
+from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import evaluate
 from rollcast.forecasting.evaluation.windows import plan_windows
@@ -145,3 +146,15 @@ def test_a_very_short_history_is_forecast(length):
     table = run(seasonal_values(2, length)).table
     assert np.isfinite(table[ORDER]).all(axis=None)
     assert table["forecast"].between(0, 400).all()
+
+
+def test_a_pandas_series_is_forecast_and_out_is_written(tmp_path):
+    sales = pd.Series([3.0, 5, 4, 6], pd.date_range("2020-01", periods=4, freq="MS"))
+    forecast(sales, models="naive", horizon=2, out=tmp_path / "f.csv")
+    written = pd.read_csv(tmp_path / "f.csv")
+    assert written[["period", "forecast"]].values.tolist() == [["2020-05-01", 6], ["2020-06-01", 6]]
+
+
+def test_a_setting_that_only_a_flow_can_honour_is_refused():
+    with pytest.raises(Refusal, match="'publish_env', use rollcast run"):
+        run(seasonal_values(), publish_env="WAREHOUSE")

@@ -92,7 +92,7 @@ class Network(Model):
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
         forecasts = self._next_block(state, panel)
-        floor = np.where(panel.never_negative, 0, -np.inf)[:, None]
+        floor = panel.floor[:, None]
         while forecasts.shape[1] < horizon:
             fed_back = replace(panel, values=np.hstack([panel.values, forecasts.clip(floor)]))
             forecasts = np.hstack([forecasts, self._next_block(state, fed_back)])

@@ -18,6 +18,7 @@ def test_a_name_that_could_leave_its_folder_or_a_search_filter_is_refused(name):
     [
         ("in/sales.csv", "sales"),
         ("aus_retail.csv.gz", "aus_retail"),
+        ("sales.csv.zst", "sales"),
         ("Ventes été (1).xlsx", "Ventes été _1"),
         ("exports/*.csv", "exports"),
         ("x.csv", "x"),
