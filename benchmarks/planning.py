@@ -91,7 +91,7 @@ def holidays(**options: Any) -> Rows:
         row: dict[str, Any] = {"holidays": country or "none"}
         for name, weeks in {"holiday": marked, "other": ~marked, "all": marked | ~marked}.items():
             actuals = np.where(weeks.reshape(4, 1, 13), evaluation.actuals, np.nan)
-            scores = score(evaluation.backtests["blend"], actuals, evaluation.scales)
+            scores = score(evaluation.blended, actuals, evaluation.scales)
             row[f"WAPE, {name} weeks"] = float(scores["wape"])
         yield row
 

@@ -111,6 +111,10 @@ class Panel:
                 done.append(compute())
         return done[0]
 
+    def forget(self) -> None:
+        """Free what `once` holds."""
+        vars(self).pop("_shared", None)
+
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_shared"}
 

@@ -10,10 +10,11 @@ from rollcast.forecasting.evaluation.metrics import window_scales
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
 
-# A model with 2% more error gets about half the weight. Fitting the weights outright did worse.
-SHARPNESS = 32
-# Errors at which half of that sharpness is reached: a few say little.
-HALF_EVIDENCE = 100
+# After four windows, 2% more error about halves a weight. Fitting weights outright did worse.
+SHARPNESS = 64
+# Few errors say little, and so do few windows, as series share their good and bad years.
+# Each of these halves the sharpness.
+FEW_ERRORS, FEW_WINDOWS = 100, 4
 # A surprise that every model missed is scaled down to this, or it would drown their differences.
 SHARED_MISS_LIMIT = 5
 OUTGROWN_RELEVANCE = 0.1
@@ -83,5 +84,7 @@ def _weights(errors: Floats, relevance: Floats, *, power: int) -> Floats:
     # Where a model has no forecast it counts as typical, so that it gains nothing by abstaining.
     losses = np.where(np.isnan(losses), np.nanmedian(losses, axis=0), losses)
     mean = losses @ relevance[scored] + 1e-9
-    weights = (mean.min() / mean) ** (SHARPNESS * count / (count + HALF_EVIDENCE))
+    windows = scored.any(axis=1).sum()
+    evidence = count / (count + FEW_ERRORS) * windows / (windows + FEW_WINDOWS)
+    weights = (mean.min() / mean) ** (SHARPNESS * evidence)
     return weights / weights.sum()

@@ -1,6 +1,6 @@
 """Score the candidates, blend them, and score the blend out of sample."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 
@@ -31,7 +31,7 @@ class Evaluation:
     """Arrays are (windows, series, horizon).
 
     Attributes:
-        backtests: Each model's forecasts and the blend's, with fallbacks filled in.
+        blended: The blend's forecasts.
         bounds: The blend's intervals, as they would have been at each cutoff.
         reference: Seasonal naive, whether or not it is in the line-up.
         unreconciled: The blend before its levels were made to add up.
@@ -41,11 +41,17 @@ class Evaluation:
     windows: Windows
     candidates: tuple[Candidate, ...]
     failures: tuple[FailedModel, ...]
-    backtests: dict[str, Floats]
+    blended: Floats
     bounds: dict[str, Floats]
     reference: Floats
     unreconciled: Floats
     forecaster: Forecaster
+
+    def backtests(self) -> Iterator[tuple[str, Floats]]:
+        """The blend's forecasts, then each model's with fallbacks filled in, one at a time."""
+        yield BLEND, self.blended
+        for candidate in self.candidates:
+            yield candidate.name, or_fallback(candidate.backtest, self.reference)
 
     @cached_property
     def actuals(self) -> Floats:
@@ -90,7 +96,7 @@ class Evaluation:
         summed = np.empty_like(self.unreconciled)
         for window, cutoff in enumerate(self.windows.cutoffs):
             summed[window] = bottom_up(self.unreconciled[window], self.panel.until(cutoff))
-        ways = {"mase": self.backtests[BLEND], "mase_bottom_up": summed}
+        ways = {"mase": self.blended, "mase_bottom_up": summed}
         ways["mase_unreconciled"] = self.unreconciled
         levels = []
         for level, rows in hierarchy.rows_by_level().items():
@@ -118,7 +124,7 @@ class Evaluation:
     def _scores(self, *, axis: tuple[int, ...]) -> pd.DataFrame:
         reference = score(self.reference, self.actuals, self.scales, axis=axis)["rmse"]
         tables = {}
-        for name, forecasts in self.backtests.items():
+        for name, forecasts in self.backtests():
             metrics = score(forecasts, self.actuals, self.scales, axis=axis)
             metrics["rmse_vs_seasonal_naive"] = ratio(metrics["rmse"], reference)
             tables[name] = pd.DataFrame({k: np.atleast_1d(v) for k, v in metrics.items()})
@@ -132,6 +138,7 @@ def evaluate(
     failures = tuple(f for f in trained if isinstance(f, FailedModel))
     if not candidates:
         raise Failure("No model worked. " + " ".join(f"{f.name}: {f.reason}." for f in failures))
+    panel.forget()
     backtests = [candidate.backtest for candidate in candidates]
     learn_blend = partial(Blend.learn, [c.past for c in candidates], windows.with_lead_in)
     blended, reference = np.full((2, *backtests[0].shape), np.nan)
@@ -154,7 +161,6 @@ def evaluate(
             windows.actuals(panel) - blended, bounds["hi_80"] - bounds["lo_80"], panel
         ),
     )
-    scored = {BLEND: blended} | {c.name: or_fallback(c.backtest, reference) for c in candidates}
     return Evaluation(
-        panel, windows, candidates, failures, scored, bounds, reference, unreconciled, forecaster
+        panel, windows, candidates, failures, blended, bounds, reference, unreconciled, forecaster
     )

@@ -1,6 +1,7 @@
 """From a user's table to a panel."""
 
 import pandas as pd
+import pyarrow as pa
 
 from rollcast.forecasting.ingest.assembly import assemble
 from rollcast.forecasting.ingest.ingested import Ingested
@@ -19,4 +20,8 @@ def ingest(settings: DataSettings, frame: pd.DataFrame | pd.Series | None = None
     """
     table = read_source(settings, frame)
     table = table if settings.verbatim else repeat_labels(table)
-    return assemble(arrange(table, settings), settings)
+    ingested = assemble(arrange(table, settings), settings)
+    # The table is several times the panel's size, and Arrow would keep that memory for itself.
+    del table
+    pa.default_memory_pool().release_unused()
+    return ingested

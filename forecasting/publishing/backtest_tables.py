@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
-from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
+from rollcast.forecasting.evaluation.evaluate import Evaluation
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.publishing.layout import read_detail
@@ -35,7 +35,7 @@ class BacktestTables:
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> "BacktestTables":
-        panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.backtests[BLEND]
+        panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.blended
         misses, sizes = np.abs(blended - actuals), np.abs(actuals)
         # The track record scores the bottom level, so that is what it is held to.
         bottom = hierarchy_of(panel).bottom

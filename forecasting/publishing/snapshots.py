@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pandas as pd
+import pyarrow as pa
 
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.ingest.tidy import tidy_settings, tidy_table
@@ -23,6 +24,8 @@ def save_snapshot(panel: Panel, file: Path) -> None:
     file.parent.mkdir(exist_ok=True)
     write_table(table, file)
     flush(file)
+    del table
+    pa.default_memory_pool().release_unused()
 
 
 def load_snapshot(file: Path) -> Panel:

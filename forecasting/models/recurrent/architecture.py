@@ -39,18 +39,18 @@ class Architecture:
 
     def inputs(self, views: Views) -> list[Floats]:
         """The arrays that `forward` takes, without their member axis."""
-        count, window = views.window.shape
+        (count, window), rivals = views.window.shape, views.rivals.astype(np.float32)
         patches = views.window.reshape(count, window // self.patch, self.patch)
         unknown = np.isnan(patches).mean(axis=2, keepdims=True, dtype=np.float32)
         steps = np.concatenate([np.nan_to_num(patches), unknown], axis=2)
         context = [
             views.traits,
             views.anchor,
-            views.rivals.mean(axis=2),
-            np.log(np.abs(views.rivals).mean(axis=2) + 0.05) / 2,
+            rivals.mean(axis=2),
+            np.log(np.abs(rivals).mean(axis=2) + 0.05) / 2,
             np.nan_to_num(views.window[:, -min(self.patch, LATEST_VALUES) :]),
         ]
-        arrays = (steps, np.hstack(context), views.rivals)
+        arrays = (steps, np.hstack(context), rivals)
         return [np.clip(array, -INPUT_LIMIT, INPUT_LIMIT) for array in arrays]
 
     def start(self, inputs: list[Floats], generators: Sequence[np.random.Generator]) -> Weights:

@@ -73,7 +73,9 @@ class Viewer:
                 g.extend(history, panel.timeline, self.block, variants=True) for g in self.guides
             ]
             guided = np.concatenate([np.empty((len(history), 0, self.block)), *paths], axis=1)
-            return Views(*_views(history, guided, self.window, panel.timeline.whole_cycles))
+            views = Views(*_views(history, guided, self.window, panel.timeline.whole_cycles))
+            # The rivals are most of a view's size, and need little precision.
+            return views._replace(rivals=views.rivals.clip(-1e4, 1e4).astype(np.float16))
 
         parts = chunks(max(len(rows), 1), max(CHUNK_CELLS // memory, 1))
         return joined(map_threads(view, parts))

@@ -102,7 +102,7 @@ def test_values_after_a_cutoff_change_no_reconciled_backtest_at_it():
     before = forecast(tidy(crossed(values)), levels=LEVELS, **QUICK).evaluation
     values[:, before.windows.cutoffs[0] :] *= 3
     after = forecast(tidy(crossed(values)), levels=LEVELS, **QUICK).evaluation
-    np.testing.assert_array_equal(before.backtests["blend"][0], after.backtests["blend"][0])
+    np.testing.assert_array_equal(before.blended[0], after.blended[0])
     np.testing.assert_array_equal(before.bounds["hi_80"][0], after.bounds["hi_80"][0])
 
 
