@@ -90,7 +90,6 @@ def _speed() -> str:
     command = json.loads((RESULTS / "command.json").read_text())
     pairs = {
         "nine panels, against Chronos-2": (total[OURS], total["Chronos-2"]),
-        "nine panels, against AutoGluon": (total[OURS], total["AutoGluon"]),
         "M3 monthly, against AutoETS": (m3[OURS], m3["AutoETS"]),
         "`--models ets`, nine panels, against AutoETS": (total[OUR_ETS], total["AutoETS"]),
         "nine panels on two cores, against one": (two, total[OURS]),
@@ -135,10 +134,12 @@ def _plot() -> None:
     seconds = _table("seconds", list(RUNS), NINE).sum()
     figure = Figure(figsize=(7, 4), layout="constrained")
     axes = figure.subplots()
-    for name in RUNS:
+    axes.axhline(1, color="tab:gray", linestyle="--", linewidth=1, label="AutoGluon's accuracy")
+    axes.legend(loc="upper right", frameon=False)
+    for name in mase.index.drop("AutoGluon"):
         place = seconds[name], mase[name]
         axes.scatter(*place, color="tab:gray" if name in PEERS else "tab:blue")
-        axes.annotate(name.strip("`"), place, (6, 4), textcoords="offset points")
+        axes.annotate(name.strip("`"), place, (6, -3), textcoords="offset points")
     axes.set(xscale="log", xlabel="seconds on one thread", ylabel="MASE, AutoGluon = 1")
     axes.set_title("Nine panels: lower and further left is better")
     axes.margins(0.15)

@@ -11,16 +11,18 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import pyarrow as pa
 
+from rollcast.forecasting.ingest.tidy import tidy_table
 from tests.deployments.projects import prefect_rows
-from tests.panels import long_table, panel_of, seasonal_values
+from tests.panels import panel_of, seasonal_values
 from tests.processes import ROLLCAST, clean_environment
 
 
 def write_series(count: int, path: Path) -> None:
     sizes = np.random.default_rng(count).lognormal(0, 1, (count, 1))
     values = sizes * seasonal_values(series=count, length=120, noise=8.0)
-    long_table(panel_of(values.round(2))).to_parquet(path, index=False)
+    tidy_table(panel_of(values.round(2))).to_parquet(path, index=False)
 
 
 def measured(folder: Path, *arguments: str) -> tuple[float, float]:
@@ -48,6 +50,7 @@ def main() -> None:
         # The first run creates both stores and compiles the kernels, which a user pays once.
         for count in (20, *sizes):
             write_series(count, folder / f"s{count}.parquet")
+            pa.default_memory_pool().release_unused()
             seconds, peak = measured(folder, "run", f"s{count}.parquet")
             tasks = prefect_rows(folder, "SELECT count(*) FROM task_run")[0][0]
             rows.append((count, seconds, peak, tasks))
@@ -59,7 +62,7 @@ def main() -> None:
         print(f"| {count:,} | {seconds:.0f} | {ratio:.1f} | {peak:.2f} | {tasks - before[3]} |")
     (few, early, low, _), (many, late, high, _) = rows[-2:]
     print("\n| series (extrapolated) | minutes | peak GB |\n|--:|--:|--:|")
-    for count in (1_000_000, 10_000_000):
+    for count in (c for c in (1_000_000, 3_000_000, 10_000_000) if c > many):
         beyond = (count - many) / (many - few)
         minutes, peak = (late + beyond * (late - early)) / 60, high + beyond * (high - low)
         print(f"| {count:,} | {minutes:.0f} | {peak:.0f} |")

@@ -3,7 +3,7 @@
 from rollcast.forecasting.errors import Refusal
 
 MAX_BYTES = 4_000_000_000
-MAX_ROWS = 100_000_000
+MAX_ROWS = 150_000_000
 MAX_SERIES = 2_000_000
 MAX_PERIODS = 500_000
 MAX_CELLS = 250_000_000
