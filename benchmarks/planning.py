@@ -9,6 +9,7 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,9 +22,11 @@ from rollcast.forecasting import forecast
 from rollcast.forecasting.columns import ALL
 from rollcast.forecasting.decomposition import decompose
 from rollcast.forecasting.evaluation.metrics import score
+from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.planning.earlier import MAX_PUBLICATIONS
 from rollcast.forecasting.planning.reconcile import reconcile
 from rollcast.forecasting.publishing.contents import write_contents
+from rollcast.forecasting.settings.data import DataSettings
 from tests.panels import long_table, panel_of, seasonal_values
 
 Rows = Iterator[dict[str, Any]]
@@ -82,17 +85,17 @@ def holidays(**options: Any) -> Rows:
     """Four 13-week forecasts over the last 52 weeks of 45 Walmart stores."""
     path = data_file("files/walmart_weekly_covariates.csv")
     marked = pd.read_csv(path).query("Store == 1")["Holiday_Flag"].to_numpy()[-52:] == 1
+    panel = ingest(DataSettings(data=str(path), value="Weekly_Sales")).panel
+    last_days = [str(day.date()) for day in panel.periods[-53:-1:13]]
     for country in (None, "US"):
-        result = forecast(
-            path, value="Weekly_Sales", horizon=13, windows=4, holidays=country, **options
-        )
-        evaluation = result.evaluation
-        assert evaluation and evaluation.windows.cutoffs[0] == result.panel.length - 52
+        run = partial(forecast, path, value="Weekly_Sales", horizon=13, holidays=country, **options)
+        results = [run(as_of=day) for day in last_days]
+        assert results[0].panel.length == panel.length - 52
+        forecasts = np.hstack([result.wide() for result in results])
         row: dict[str, Any] = {"holidays": country or "none"}
         for name, weeks in {"holiday": marked, "other": ~marked, "all": marked | ~marked}.items():
-            actuals = np.where(weeks.reshape(4, 1, 13), evaluation.actuals, np.nan)
-            scores = score(evaluation.blended, actuals, evaluation.scales)
-            row[f"WAPE, {name} weeks"] = float(scores["wape"])
+            actuals = np.where(weeks, panel.values[:, -52:], np.nan)
+            row[f"WAPE, {name} weeks"] = float(score(forecasts, actuals, np.ones(1))["wape"])
         yield row
 
 

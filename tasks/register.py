@@ -1,7 +1,7 @@
 """The MLflow registry: one model version a publication, and `@champion` on the current one."""
 
 import json
-from importlib.metadata import distribution
+from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -59,11 +59,12 @@ def _versions(job: Job) -> dict[str, ModelVersion]:
     return {v.tags[_ID_TAG]: v for v in client_of(job).search_model_versions(ours)}
 
 
-def _requirement() -> str:
+def _requirement(release: str) -> str:
     """Rollcast from where it was installed: on a public index, the name may be a stranger's."""
-    installed = distribution("rollcast")
-    if not (origin := json.loads(installed.read_text("direct_url.json") or "{}")):
-        return f"rollcast=={installed.version}"
+    # A clone holds a second record, from building, which names no origin.
+    records = (found.read_text("direct_url.json") for found in distributions(name="rollcast"))
+    if not (origin := json.loads(next(filter(None, records), "{}"))):
+        return f"rollcast=={release}"
     if clone := origin.get("vcs_info"):
         return f"rollcast @ {clone['vcs']}+{origin['url']}@{clone['commit_id']}"
     return f"rollcast @ {origin['url']}"
@@ -84,7 +85,7 @@ def _add_version(job: Job, publication: Publication) -> ModelVersion:
             str(packed := Path(scratch) / _MODEL),
             loader_module=saved_model.__name__,
             data_path=str(publication.model),
-            pip_requirements=[_requirement()],
+            pip_requirements=[_requirement(manifest.rollcast_version)],
             # Or MLflow would pack the project files of whatever folder the run began in.
             uv_project_path=scratch,
         )
