@@ -40,11 +40,9 @@ class Outside:
         actuals = np.where(_all_known(self.forecasts), evaluation.actuals, np.nan)
         reference = score(evaluation.reference, actuals, evaluation.scales)["rmse"]
         board = []
-        for source, models in {
-            "rollcast": dict(evaluation.backtests()),
-            "outside": self.forecasts,
-        }.items():
-            for name, forecasts in models.items():
+        sources = {"rollcast": evaluation.backtests(), "outside": self.forecasts.items()}
+        for source, models in sources.items():
+            for name, forecasts in models:
                 metrics = score(forecasts, actuals, evaluation.scales)
                 metrics["rmse_vs_seasonal_naive"] = ratio(metrics["rmse"], reference)
                 figures = {metric: float(value) for metric, value in metrics.items()}
