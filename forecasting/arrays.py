@@ -24,3 +24,8 @@ def observed_mean(values: Floats, axis: int | tuple[int, ...] | None = None) -> 
 def first_and_last(seen: Bools) -> tuple[Ints, Ints]:
     """Each row's first and last true column. A row with none spans them all."""
     return seen.argmax(axis=1), seen.shape[1] - 1 - seen[:, ::-1].argmax(axis=1)
+
+
+def sorted_distinct(values: NDArray[Any]) -> NDArray[Any]:
+    """`np.unique` by sorting. Its hashing is many times slower on millions of distinct values."""
+    return np.unique_counts(values).values

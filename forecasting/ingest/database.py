@@ -56,7 +56,9 @@ def read_query(query: str, variable: str) -> pd.DataFrame:
         result = connection.exec_driver_sql(query, execution_options=options)
         columns = list(result.keys())
         for rows in result.partitions(_CHUNK_ROWS):
-            chunks.append(pd.DataFrame.from_records(rows, columns=columns, coerce_float=True))
+            # pandas probes each row for attributes, which SQLAlchemy's rows are slow to deny.
+            plain = list(map(tuple, rows))
+            chunks.append(pd.DataFrame.from_records(plain, columns=columns, coerce_float=True))
             check_rows(sum(map(len, chunks)), "SQL result")
     return pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame()
 

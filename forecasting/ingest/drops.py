@@ -4,10 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 
+from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.labels import is_period, month_number
@@ -32,6 +34,8 @@ def stack_drops(tables: list[Table], name: str, settings: DataSettings) -> Table
             seen[label := folded(column.name)] += 1
             found.setdefault((label, seen[label]), {})[number] = column
 
+    # Shared, or files that each bring a column of their own would cost their number squared.
+    blanks = cache(partial(pa.nulls, starts[-1]))
     columns = []
     for parts in found.values():
         first = next(iter(parts.values()))
@@ -42,9 +46,10 @@ def stack_drops(tables: list[Table], name: str, settings: DataSettings) -> Table
                 f"{tables[next(iter(parts))].name} has. Move files that do not belong, "
                 "or name the columns to read with --time, --value and --keys."
             )
-        cells = [parts[n].cells if n in parts else pa.chunked_array([pa.nulls(len(table))])
-                 for n, table in enumerate(tables)]  # fmt: skip
-        columns.append(replace(first, cells=end_to_end(cells)))
+        cells = end_to_end([part.cells for part in parts.values()])
+        if len(parts) < len(tables):
+            cells = _among_blanks(cells, [starts[n : n + 2] for n in parts], blanks(cells.type))
+        columns.append(replace(first, cells=cells))
 
     def place(row: int) -> str:
         number = int(np.searchsorted(starts, row, side="right")) - 1
@@ -91,6 +96,15 @@ def end_to_end(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
     types = {part.type for part in parts} - {pa.null()}
     kind = types.pop() if len(types) == 1 else pa.large_string()
     return pa.chunked_array([chunk for part in parts for chunk in part.cast(kind).chunks], kind)
+
+
+def _among_blanks(cells: pa.ChunkedArray, spans: list[Ints], blank: pa.Array) -> pa.ChunkedArray:
+    """`blank`, with the cells in turn in the rows from each start to its stop."""
+    chunks, row = [], 0
+    for start, stop in spans:
+        chunks += [blank[row:start], *cells[: stop - start].chunks]
+        cells, row = cells[stop - start :], stop
+    return pa.chunked_array([*chunks, blank[row:]])
 
 
 def _may_be_absent(column: str, settings: DataSettings) -> bool:

@@ -4,7 +4,7 @@ from datetime import datetime
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Bools
+from rollcast.forecasting.arrays import Bools, sorted_distinct
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.frequency import Calendar
@@ -57,7 +57,7 @@ def complete_span(
 ) -> tuple[int, int, list[Finding]]:
     """The first column of history and the one after its last, given the dates that have values."""
     timeline, findings = calendar.timeline, []
-    stamps = np.unique(stamps)
+    stamps = sorted_distinct(stamps)
     columns = calendar.columns(stamps)
     start, stop = int(columns[0]), int(columns[-1]) + 1
     if timeline.first is None:

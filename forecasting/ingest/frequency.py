@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Ints
+from rollcast.forecasting.arrays import Ints, sorted_distinct
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.labels import Stamps
 from rollcast.forecasting.ingest.periods import Periods
@@ -40,7 +40,7 @@ def spacing(periods: Periods) -> Frequency | None:
     """How far apart the rows usually are; None for events at any time of day."""
     if periods.undated:
         return "undated"
-    stamps = np.unique(periods.distinct)
+    stamps = sorted_distinct(periods.distinct)
     days = np.unique(stamps.astype("M8[D]"))
     if len(days) < _USUALLY * len(stamps):
         hours = np.diff(stamps).astype(float) / 3600
@@ -64,7 +64,7 @@ def spacing(periods: Periods) -> Frequency | None:
 
 def choose_calendar(periods: Periods, settings: DataSettings, source: str) -> Calendar:
     native, wanted = spacing(periods), settings.frequency
-    stamps = np.unique(periods.distinct)
+    stamps = sorted_distinct(periods.distinct)
     if periods.undated:
         if wanted not in (None, "undated"):
             raise Refusal(f"{source} has no dates, so it cannot be {wanted}. Add a column of them.")

@@ -67,13 +67,13 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
     )
     now = dict(zip(before, table.columns, strict=True))
     value, numeric = value and now[value], [now[column] for column in numeric]
-    texts = [now[column] for column in free if now[column] not in numeric]
+    texts = _without([now[column] for column in free], numeric)
 
     repeating = len(table) > 1.1 * len(periods.distinct) or not time
     numeric = [column for column in numeric if not _counts_rows(column)] or numeric
     numeric = [column for column in numeric if not _is_margin_note(column)] or numeric
     ids = [c for c in numeric if is_identifier(c) and (repeating or is_numbering(c))]
-    measures = [column for column in numeric if column not in ids]
+    measures = _without(numeric, ids)
     if value is None and layout != "series-columns":
         value = next((column for column in measures if column.words in _VALUE_NAMES), None)
     counting = settings.aggregate == "count" and settings.value is None
@@ -83,7 +83,7 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
         keys = {column.name: column for column in texts[:1] if len(column.labels) > 1}
     else:
         spare = [c for c in measures if c is not value] if value or measures[1:] else []
-        candidates = [column for column in table.columns if column in texts or column in ids]
+        candidates = list(filter({*texts, *ids}.__contains__, table.columns))
         found = find_keys(table, periods, candidates, spare, aggregating=bool(settings.aggregate))
         keys = {column.name: column for column in found}
     measures = [column for column in measures if column not in keys.values()]
@@ -109,6 +109,11 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
     value = value or measures[0]
     unused = unused_names(table.columns, [*used, value])
     return replace(rows, value=value, choices=rows.choices | {"value": value.name}, unused=unused)
+
+
+def _without(columns: list[Column], others: list[Column]) -> list[Column]:
+    left_out = set(others)
+    return [column for column in columns if column not in left_out]
 
 
 def _counts_rows(column: Column) -> bool:

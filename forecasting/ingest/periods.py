@@ -1,8 +1,9 @@
 """Finding the columns that hold the periods, and reading them."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,7 @@ class Periods:
 def calendar_part(column: Column) -> str | None:
     """The part of a date that the column holds, if it holds nothing else."""
     for shown, fits in _SHOWN_PARTS.items():
-        if _mostly(column, fits):
+        if not column.is_numeric and _mostly(column, fits):
             return shown
     name = " ".join(column.words)
     part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, name)), None)
@@ -86,12 +87,11 @@ def calendar_part(column: Column) -> str | None:
 def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
     """The column of periods, or the columns of their parts; none if the table has no periods."""
     parts = {part: column for column in reversed(columns) if (part := calendar_part(column))}
-    shaped = [
-        column for column in columns if column not in parts.values() and _mostly(column, is_period)
-    ]
+    others = [column for column in columns if column not in parts.values()]
     within_day = [parts[part] for part in ("clock", "hour") if part in parts][:1]
-    spelled = [column for column in shaped if not _mostly(column, is_number)]
-    numbered = [c for c in shaped if re.search(_TIME_NAMES, " ".join(c.words)) and _whole(c)]
+    # The shape of a period is the slowest test, so it comes last.
+    spelled = _shaped(column for column in others if not _mostly(column, is_number))
+    numbered = _shaped(c for c in others if re.search(_TIME_NAMES, " ".join(c.words)) and _whole(c))
     # A date that is the same in every row says when the table was made.
     if dates := _varying(spelled) or _varying(numbered):
         finest = _finest(table, dates)
@@ -107,7 +107,7 @@ def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
     steps += [
         parts[part] for part in ("month", "week", "day") if part in parts and _whole(parts[part])
     ]
-    return [*steps, *(column for column in shaped if _runs_on(column))][:1] if columns[1:] else []
+    return [*steps, *filter(_runs_on, _shaped(others))][:1] if columns[1:] else []
 
 
 def names_years(column: Column) -> bool:
@@ -143,7 +143,8 @@ def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings
         )
     read = settle(read, labels, codes, table=table, columns=columns, settings=settings)
     # Two spellings of one period get one code.
-    merged, _ = pd.MultiIndex.from_arrays([read.stamps.view(np.int64), read.units]).factorize()
+    units, kinds = pd.factorize(read.units)
+    merged, _ = pd.factorize(pd.factorize(read.stamps.view(np.int64))[0] * len(kinds) + units)
     kept = a_row_of_each(merged, merged.max() + 1)
     codes = codes if len(kept) == len(merged) else merged[codes]
     return Periods(codes, read.stamps[kept], read.units[kept], next(iter(read.orders), None))
@@ -175,6 +176,8 @@ def _joined(columns: Sequence[Column], settings: DataSettings) -> tuple[Ints, pd
 
 def _finest(table: Table, dates: list[Column]) -> Column:
     """Of several date columns, the one from which the others follow."""
+    if not dates[1:]:
+        return dates[0]
     finest = max(dates, key=lambda column: len(column.labels))
     following = [table.columns[table.columns.index(c) + 1 :][:1] for c in dates]
     # Tables pasted side by side each have their own dates.
@@ -195,7 +198,14 @@ def _finest(table: Table, dates: list[Column]) -> Column:
 
 def _mostly(column: Column, fits: Callable[[str], object]) -> bool:
     texts = column.sample[:_VOTERS]
-    return 2 * sum(map(bool, map(fits, texts))) > len(texts)
+    # Voting stops once it is lost, as it is in nearly every column of a wide table.
+    against = (text for text in texts if not fits(text))
+    enough = (len(texts) + 1) // 2
+    return len(list(islice(against, enough))) < enough
+
+
+def _shaped(columns: Iterable[Column]) -> list[Column]:
+    return [column for column in columns if _mostly(column, is_period)]
 
 
 def _whole(column: Column) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
@@ -96,14 +97,14 @@ def _melt(
     An empty cell is like an absent row. Also returns the row that each one came from.
     """
     numeric = all(column.is_numeric for column in across)
-    cells = end_to_end(
-        [c.cells.cast(pa.float64(), safe=False) if numeric else c.cells for c in across]
-    )
-    filled = np.asarray(cells.is_valid()).reshape(len(across), len(table))
-    source, header = np.nonzero(filled.T)
+    parts = [column.cells.drop_null() for column in across]
+    cells = end_to_end([part.cast(pa.float64(), safe=False) if numeric else part for part in parts])
+    source = np.concatenate([pc.indices_nonzero(c.cells.is_valid()) for c in across], dtype=int)
+    by_row = np.argsort(source, kind="stable")
+    source, header = source[by_row], np.arange(len(across)).repeat([*map(len, parts)])[by_row]
     if not len(source):
         raise Refusal(f"{table.name} has no values under {names(across)}. Check the export.")
-    value = Column("value", cells, across[0].escaped).take(header * len(table) + source)
+    value = Column("value", cells, across[0].escaped).take(by_row)
     headers = replace(text_column(name, [c.name for c in across]), escaped=across[0].escaped)
     columns = [*(column.take(source) for column in carried), headers.take(header), value]
 
