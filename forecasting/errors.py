@@ -16,3 +16,8 @@ def not_installed(subject: str, package: str) -> Refusal:
     """With the command that installs the package where Rollcast runs."""
     command = shlex.join([sys.executable, "-m", "pip", "install", package])
     return Refusal(f"{subject} needs a package that is not installed. Run: {command}")
+
+
+def check_format(version: int, known: int, subject: object) -> None:
+    if version > known:
+        raise Refusal(f"{subject} has format {version}. Upgrade Rollcast to open it.")

@@ -63,7 +63,7 @@ def plan_retraining(job: Job, inputs: Inputs) -> Plan:
                 "Nothing was published."
             )
         return Plan(destination, contest, repeats=repeats)
-    if last in same:
+    if last is not None and last in same and last.model.exists():
         return Plan(destination, contest, reuses=last)
     return Plan(destination, contest, findings=_check_data(job, inputs, last))
 

@@ -1,6 +1,7 @@
 """Bring what follows the ledger into line: the files around it, the registry and SQL."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,11 +24,15 @@ def update_database(job: Job) -> None:
 
 
 @stage
-def tidy_files(job: Job, version: int | None) -> Path | None:
-    """Prune, and copy the table out: this version's if it is a replay, else the current one's."""
-    store, settings = job.store, job.settings
-    if settings.keep is not None and (count := prune(store, settings.keep)):
+def prune_old(job: Job) -> None:
+    if job.settings.keep is not None and (count := prune(job.store, job.settings.keep)):
         log.info("Pruned the models and snapshots of old publications: %d", count)
+
+
+@stage
+def copy_table(job: Job, version: int | None) -> Path | None:
+    """This version's table if it is a replay, else the current one's."""
+    store, settings = job.store, job.settings
     replays = (p for p in store.publications() if p.standing == "replayed" and p.version == version)
     publication = next(replays, None) or store.current()
     return copy_out(publication, Path(settings.out)) if settings.out and publication else None
@@ -35,10 +40,10 @@ def tidy_files(job: Job, version: int | None) -> Path | None:
 
 def follow(job: Job, outcome: Outcome) -> Outcome:
     """One follower that fails does not hold up the others. The next run repairs it."""
-    steps = {
-        "Copy": lambda: tidy_files(job, outcome.version),
-        "Registry": lambda: update_registry(job),
-    }
+    steps: dict[str, Callable[[], Path | None]] = {"Copy": lambda: copy_table(job, outcome.version)}
+    if job.settings.keep is not None:
+        steps["Pruning"] = lambda: prune_old(job)
+    steps["Registry"] = lambda: update_registry(job)
     if job.settings.publish_env is not None:
         steps["Database"] = lambda: update_database(job)
     problems, links = [], {}

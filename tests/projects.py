@@ -58,7 +58,7 @@ def staged(store, cutoff="2020-01-01", table=None, **fields):
         "horizon": 1,
         "series": 1,
         "data_fingerprint": cutoff,
-        "snapshot": f"{cutoff}.parquet",
+        "snapshot": f"{cutoff}-{0:016}.parquet",
         "digest": cutoff,
         "training": Training(recipe={}, digest=cutoff, cutoff=cutoff, rmse=None),
     }

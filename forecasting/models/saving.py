@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.errors import check_format
 from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.protocol import Fitted, State
 
@@ -35,8 +35,7 @@ def save_state(state: State, folder: Path) -> None:
 
 def load_state(folder: Path) -> State:
     text = (folder / "model.json").read_text(encoding="utf-8")
-    if (version := json.loads(text)["format_version"]) > FORMAT_VERSION:
-        raise Refusal(f"The model in {folder} has format {version}. Upgrade Rollcast to open it.")
+    check_format(json.loads(text)["format_version"], FORMAT_VERSION, f"The model in {folder}")
     with np.load(folder / "arrays.npz") as arrays:
 
         def decode(value: dict[str, Any]) -> Any:

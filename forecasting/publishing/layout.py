@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.errors import check_format
 
 FORMAT_VERSION = 1
 
@@ -29,8 +29,7 @@ def write_details(folder: Path, about: dict[str, Any], tables: dict[str, pd.Data
 
 def read_about(folder: Path) -> dict[str, Any]:
     about = json.loads((folder / DETAILS / "about.json").read_text(encoding="utf-8"))
-    if (version := about["format_version"]) > FORMAT_VERSION:
-        raise Refusal(f"The publication in {folder} has format {version}. Upgrade Rollcast.")
+    check_format(about["format_version"], FORMAT_VERSION, f"The publication in {folder}")
     return dict(about)
 
 

@@ -1,21 +1,24 @@
 """Free the space that old snapshots and models take. Publications themselves always stay."""
 
 import shutil
+from typing import get_args
 
-from rollcast.forecasting.publishing.records import Manifest
+from rollcast.forecasting.publishing.records import Manifest, Standing
 from rollcast.forecasting.publishing.store import MANIFEST, Store
+
+_SNAPSHOTS = f"*-{'[0-9a-f]' * 16}.parquet"
 
 
 def prune(store: Store, keep: int) -> int:
     """Keep those of the current publication and the `keep` latest, and as many drafts.
 
-    Replays count apart, so that they cannot push out what a rollback would need.
+    Replays and withdrawn ones count apart, so that they cannot push out what a rollback would need.
     Returns the number of models removed.
     """
     publications, current = store.publications(), store.ledger().current
-    replays = [p for p in publications if p.standing == "replayed"]
-    others = [p for p in publications if p.standing != "replayed"]
-    kept = [*replays[-keep:], *others[-keep:], *(p for p in others if p.version == current)]
+    kept = [p for p in publications if p.version == current]
+    for standing in get_args(Standing):
+        kept += [p for p in publications if p.standing == standing][-keep:]
     old = [p.model for p in publications if p not in kept and p.model.exists()]
     drafts = sorted(manifest.parent for manifest in store.drafts.glob(f"*/{MANIFEST}"))
     manifests = [p.manifest for p in kept] + [Manifest.read(d / MANIFEST) for d in drafts[-keep:]]
@@ -23,7 +26,7 @@ def prune(store: Store, keep: int) -> int:
     # Moved first, so that an interrupted prune never leaves half of a model in its place.
     trash = store.folder / ".trash"
     trash.mkdir(exist_ok=True)
-    for path in (*old, *drafts[:-keep], *store.snapshots.glob("*")):
+    for path in (*old, *drafts[:-keep], *store.snapshots.glob(_SNAPSHOTS)):
         if path.name not in needed:
             path.rename(trash / path.name)
     shutil.rmtree(trash)

@@ -9,7 +9,7 @@ from uuid import uuid4
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.errors import Refusal, check_format
 
 FORMAT_VERSION = 1
 
@@ -45,11 +45,12 @@ class Record(BaseModel):
     def read(cls, file: Path) -> Self:
         try:
             fields = json.loads(file.read_bytes())
-            if (version := fields["format_version"]) <= FORMAT_VERSION:
-                return cls.model_validate(fields)
+            check_format(fields["format_version"], FORMAT_VERSION, file)
+            return cls.model_validate(fields)
+        except Refusal:
+            raise
         except (FileNotFoundError, ValueError, LookupError, TypeError):
             raise Refusal(f"{file} is missing or damaged. Restore it from a backup.") from None
-        raise Refusal(f"{file} has format {version}. Upgrade Rollcast to open it.")
 
     def write(self, file: Path) -> None:
         """Replace the file in one step. The caller holds the project's lock."""

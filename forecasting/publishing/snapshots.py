@@ -5,6 +5,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 
+from rollcast.forecasting.errors import check_format
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.ingest.tidy import tidy_settings, tidy_table
 from rollcast.forecasting.panel import Panel
@@ -35,5 +36,7 @@ def load_snapshot(file: Path) -> Panel:
 
 def snapshot_settings(table: pd.DataFrame) -> DataSettings | None:
     """How to read a table that came from a snapshot. None for any other table."""
-    note = table.attrs.get(_ATTRIBUTE)
-    return None if note is None else DataSettings(**note["settings"])
+    if (note := table.attrs.get(_ATTRIBUTE)) is None:
+        return None
+    check_format(note["format_version"], FORMAT_VERSION, "The snapshot")
+    return DataSettings(**note["settings"])

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
@@ -10,7 +11,7 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.job import Job
 from rollcast.forecasting.outcome import Held, Stale
 from rollcast.forecasting.publishing.records import Training
-from rollcast.forecasting.publishing.snapshots import save_snapshot
+from rollcast.forecasting.publishing.snapshots import load_snapshot, save_snapshot
 from rollcast.forecasting.review import plan_forecast, plan_retraining
 from tests.projects import HISTORY, Project, publish
 
@@ -117,3 +118,21 @@ def test_a_champion_cannot_replay_months_that_it_has_seen(project):
 def test_forecasting_needs_a_champion(project):
     with pytest.raises(Refusal, match="no champion yet"):
         planned(project, plan_forecast, name="another")
+
+
+def test_new_overrides_train_again_where_the_model_was_pruned(project):
+    overrides = project.file.with_name("overrides.csv")
+    overrides.write_text("item,period,value,reason\ns001,2014-02-01,500,promotion\n")
+    project.configure(overrides="overrides.csv")
+    assert planned(project).reuses.version == 1
+    shutil.rmtree(project.store.current().model)
+    assert planned(project).reuses is None
+
+
+def test_a_snapshot_of_a_later_format_asks_for_an_upgrade(project):
+    (file,) = project.store.snapshots.iterdir()
+    table = pd.read_parquet(file)
+    table.attrs["rollcast"]["format_version"] += 1
+    table.to_parquet(file)
+    with pytest.raises(Refusal, match="Upgrade Rollcast"):
+        load_snapshot(file)

@@ -11,7 +11,7 @@ def test_pruning_keeps_the_champion_the_latest_and_every_publication(tmp_path):
     store.snapshots.mkdir()
     for month in range(1, 6):
         publish(store, f"2020-0{month}-01")
-        (store.snapshots / f"2020-0{month}-01.parquet").touch()
+        (store.snapshots / store.current().manifest.snapshot).touch()
     publish(store, "2020-01-01", replay=True)
     store.restore(store.rollback_target(2))
     for _ in range(3):
@@ -25,3 +25,21 @@ def test_pruning_keeps_the_champion_the_latest_and_every_publication(tmp_path):
         assert_whole(publication.folder)
     with pytest.raises(Refusal, match="pruned"):
         store.rollback_target(1)
+
+
+def test_a_withdrawn_publication_does_not_push_out_the_one_to_roll_back_to(tmp_path):
+    store = Store(tmp_path)
+    publish(store), publish(store)
+    store.restore(store.rollback_target())
+    publish(store)
+    prune(store, keep=2)
+    assert store.rollback_target().version == 1
+
+
+def test_pruning_leaves_a_users_own_files(tmp_path):
+    store = Store(tmp_path)
+    publish(store)
+    store.snapshots.mkdir()
+    (store.snapshots / "my-copy.parquet").touch()
+    prune(store, keep=1)
+    assert names_in(store.snapshots) == ["my-copy.parquet"]
