@@ -3,10 +3,11 @@
 import os
 from dataclasses import dataclass, replace
 from datetime import datetime
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.errors import Failure, Refusal, not_installed
 from rollcast.forecasting.notify import webhook_url
 from rollcast.forecasting.publishing.formats import check_destination
 from rollcast.forecasting.publishing.store import Store
@@ -76,6 +77,8 @@ class Job:
         self._check_destinations()
         self.store.ledger()
         webhook_url(self.settings)
+        if self.settings.dask and find_spec("prefect_dask") is None:
+            raise not_installed("The setting 'dask'", "prefect-dask")
         return read_inputs(self.settings, self.against)
 
     def _check_destinations(self) -> None:

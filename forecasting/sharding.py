@@ -1,14 +1,14 @@
 """On a Dask worker, spread a model's predictions and its joblib work over the whole cluster."""
 
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future
+from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
 import numpy as np
-from distributed import Client, get_client, rejoin, secede
+from distributed import Client, KilledWorker, get_client, rejoin, secede
 from joblib import Parallel, ParallelBackendBase, delayed, parallel_config
 
 from rollcast.forecasting.arrays import Floats
@@ -59,7 +59,10 @@ class _ClusterBackend(ParallelBackendBase):
         return future
 
     def retrieve_result_callback(self, future: Future) -> Any:
-        return future.result()
+        try:
+            return future.result()
+        except KilledWorker as error:
+            raise BrokenExecutor(str(error)) from None
 
     @contextmanager
     def retrieval_context(self) -> Iterator[None]:

@@ -9,11 +9,9 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.errors import not_installed
 from rollcast.forecasting.evaluation import backtest
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.windows import Windows
@@ -39,8 +37,6 @@ def cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
-    if find_spec("prefect_dask") is None:
-        raise not_installed("The setting 'dask'", "prefect-dask")
     from rollcast.tasks.dask_cluster import connected
 
     with connected(address) as opened:

@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError
+from concurrent.futures import BrokenExecutor, CancelledError
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -43,7 +43,7 @@ class DaskCluster:
                 f"The Dask scheduler at {self.address} went away during the run. "
                 "Start it and run again."
             ) from lost
-        if isinstance(error, KilledWorker):
+        if isinstance(error, KilledWorker | BrokenExecutor):
             raise Failure(
                 "Dask workers died again and again on the same piece of work. "
                 "Give them more memory, and see their logs."

@@ -16,7 +16,7 @@ SAMPLE_ERRORS = 50_000
 class Windows:
     """A cutoff is the number of periods that a model sees. Cutoffs rise.
 
-    `lead_in` is an earlier cutoff that is not scored. Its errors give the first window's weights.
+    `lead_in` is an earlier cutoff that is not scored. It gives weights one more window.
     """
 
     cutoffs: tuple[int, ...]

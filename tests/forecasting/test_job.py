@@ -1,3 +1,4 @@
+import sys
 from datetime import date
 
 import pytest
@@ -61,3 +62,9 @@ def test_the_digest_follows_data_and_choices_and_ignores_layout_and_operations(p
     assert digest(cron="0 0 2 * *", keep=3, as_of="2020-01") == first
     others = [digest(seed=1), digest(horizon=4), digest(models="naive"), digest(as_of="2013-11")]
     assert len({first, *others}) == 5
+
+
+def test_dask_without_its_package_is_refused_before_any_server_starts(project, monkeypatch):
+    monkeypatch.setitem(sys.modules, "prefect_dask", None)
+    with pytest.raises(Refusal, match="pip install prefect-dask"):
+        Job.prepare(project.settings(dask="local"))

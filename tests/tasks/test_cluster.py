@@ -163,3 +163,27 @@ def test_a_scheduler_that_goes_away_mid_run_gets_a_clear_message(tmp_path):
         (scheduler,) = (child for child in children if child.cwd() == str(tmp_path / "scheduler"))
         with pytest.raises(Failure, match="went away during the run"):
             compute(kill_and_linger, scheduler.pid)
+
+
+def test_a_shard_that_kills_every_worker_fails_the_run(tmp_path, monkeypatch):
+    class Fatal(Model):
+        name = "fatal"
+
+        def learn(self, panel, *, horizon, seed):
+            return {"coordinator": os.getpid()}
+
+        def forecast(self, state, panel, horizon):
+            time.sleep(0.2)
+            if os.getpid() != state["coordinator"]:
+                os.kill(os.getpid(), signal.SIGKILL)
+            return np.ones((len(panel), horizon))
+
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+    panel = panel_of(np.ones((8 * SHARD_SERIES, 8)), "yearly")
+    windows = plan_windows(panel, horizon=2, count=1)
+    with (
+        dask_scheduler(tmp_path, workers=2) as address,
+        cluster(address),
+        pytest.raises(Failure, match="workers died again and again"),
+    ):
+        train_on_cluster("model", Fatal(), panel, windows, seed=0)

@@ -1,0 +1,42 @@
+from concurrent.futures import BrokenExecutor
+
+import numpy as np
+import pytest
+
+from rollcast.forecasting.evaluation.backtest import FailedModel, train
+from rollcast.forecasting.evaluation.evaluate import evaluate
+from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.models.catalog import build
+from rollcast.forecasting.models.protocol import Model
+from tests.panels import panel_of, seasonal_values
+
+PANEL, WINDOWS = panel_of(seasonal_values(3, 36)), Windows((24, 30), 3, lead_in=(18,))
+
+
+def trained_needing(periods, error=ValueError):
+    class Demanding(Model):
+        name = "demanding"
+
+        def forecast(self, state, panel, horizon):
+            if panel.length < periods:
+                raise error("too short")
+            return np.full((len(panel), horizon), panel.length)
+
+    return train("demanding", Demanding(), PANEL, WINDOWS, seed=0)
+
+
+def test_a_model_that_fails_only_at_the_lead_in_stays_in_the_blend():
+    candidate = trained_needing(24)
+    assert candidate.backtest[:, 0, 0].tolist() == [24, 30]
+    assert candidate.future[0, 0] == 36
+    naive = train("naive", build("naive"), PANEL, WINDOWS, seed=0)
+    assert np.isfinite(evaluate([candidate, naive], PANEL, WINDOWS).blended).all()
+
+
+def test_a_model_that_fails_at_a_scored_cutoff_is_left_out():
+    assert trained_needing(25) == FailedModel("demanding", "ValueError: too short")
+
+
+def test_workers_that_die_fail_the_run_and_not_the_model():
+    with pytest.raises(BrokenExecutor):
+        trained_needing(24, BrokenExecutor)
