@@ -4,17 +4,28 @@ import numpy as np
 from numba import njit
 
 from rollcast.forecasting.arrays import Bools, Floats, Ints
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import chunks
 
 SPARSE_SHARE = 0.1
 MIN_SINCE_LAUNCH = 6
 # A one-off is this many times any other move. What has happened twice may happen again.
 ONE_OFF = 4.0
 MIN_HISTORY, MIN_SINCE_BREAK = 20, 3
+CHUNK_SERIES = 1_024
 
 
 def is_sparse(values: Floats) -> Bools:
     """Intermittent demand: often zero, other than before a launch, and never below zero."""
     return _sparse_rows(np.array(values))
+
+
+def since_launch(values: Floats) -> Floats:
+    """A copy in which zeros before a launch are unknown. Arithmetic on them would hide it."""
+    copy = np.array(values, order="C")
+    _mask_launches(copy)
+    return copy
 
 
 def mended(values: Floats, *, season: int) -> Floats:
@@ -28,9 +39,29 @@ def mended(values: Floats, *, season: int) -> Floats:
     return copy
 
 
+def oddity_findings(panel: Panel) -> tuple[Finding, ...]:
+    """The series that models read otherwise than written, other than before their launch."""
+    count = 0
+    for rows in chunks(len(panel), CHUNK_SERIES):
+        values = since_launch(panel.values[rows])
+        differs = (mended(values, season=panel.season) != values) & ~np.isnan(values)
+        count += int((differs.any(axis=1) & panel.live[rows]).sum())
+    message = (
+        f"Series with a lone spike, jump or odd first period: {count:,}. "
+        "Smoothing, the networks and the intervals look past it; the data is unchanged."
+    )
+    return (Finding("one_off", count, message),) if count else ()
+
+
 @njit(cache=True, nogil=True)
 def _sparse_rows(values: Floats) -> Bools:
     return np.array([_sparse_and_launch(series)[0] for series in values], dtype=np.bool_)
+
+
+@njit(cache=True, nogil=True)
+def _mask_launches(values: Floats) -> None:
+    for series in values:
+        series[: _sparse_and_launch(series)[1]] = np.nan
 
 
 @njit(cache=True, nogil=True)
@@ -58,20 +89,22 @@ def _mend(values: Floats, long_enough: int) -> None:
         if sparse or len(times) <= MIN_SINCE_BREAK + 1:
             continue
         moves = np.diff(series[times])
-        if abs(moves[0]) > ONE_OFF * np.abs(moves[1:]).max():
+        # For each period, or a trend or season would look like a jump across a gap.
+        sizes = np.abs(moves) / np.diff(times)
+        if sizes[0] > ONE_OFF * sizes[1:].max():
             series[times[0]] = np.nan
         elif len(times) >= long_enough:
-            _mend_one_off(series, times, moves)
+            _mend_one_off(series, times, moves, sizes)
 
 
 @njit(cache=True, nogil=True)
-def _mend_one_off(series: Floats, times: Ints, moves: Floats) -> None:
-    sizes = np.abs(moves)
+def _mend_one_off(series: Floats, times: Ints, moves: Floats, sizes: Floats) -> None:
     first = last = sizes.argmax()
     # A spike is a move and its undoing.
-    if first + 1 < len(moves) and moves[first + 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
+    undoes = moves * np.sign(moves[first]) < -0.5 * abs(moves[first])
+    if first + 1 < len(moves) and undoes[first + 1]:
         last += 1
-    elif first > 0 and moves[first - 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
+    elif first > 0 and undoes[first - 1]:
         first -= 1
     size = sizes[first : last + 1].min()
     sizes[first : last + 1] = 0
@@ -82,6 +115,6 @@ def _mend_one_off(series: Floats, times: Ints, moves: Floats) -> None:
         series[times[last]] = np.nan
     elif len(moves) - first >= MIN_SINCE_BREAK:
         # In proportion only when scaling down, so that old noise is never magnified.
-        factor = after / before if 0 < after < before else 1.0
+        factor = after / before if 0 <= after < before else 1.0
         for t in times[: first + 1]:
             series[t] = (series[t] - before) * factor + after

@@ -2,8 +2,8 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field, fields
+from functools import cached_property, partial
 from threading import Lock
 from typing import Any, TypeVar
 
@@ -98,10 +98,18 @@ class Panel:
         return max(MIN_MATURITY, min(self.season, self.length // 3))
 
     def until(self, stop: int) -> "Panel":
-        """The first `stop` periods, without copying."""
+        """The first `stop` periods, as a run would have seen them then."""
         if stop >= self.length:
             return self
-        return self.once(stop, lambda: replace(self, values=self.values[:, :stop]))
+        return self.once(stop, partial(self._cut, stop))
+
+    def _cut(self, stop: int) -> "Panel":
+        return self.holding(self.values[:, :stop])
+
+    def holding(self, values: Floats, **changes: Any) -> "Panel":
+        """The same series with other values, which need not add up to any totals among them."""
+        kept = {field.name: getattr(self, field.name) for field in fields(Panel)}
+        return Panel(**kept | changes | {"values": values})
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Work on this panel that several models need, done by whichever thread asks first."""
@@ -119,9 +127,8 @@ class Panel:
         return {name: value for name, value in vars(self).items() if name != "_shared"}
 
     def take(self, rows: Ints | Bools | slice) -> "Panel":
-        return replace(
-            self,
-            values=self.values[rows],
+        return self.holding(
+            self.values[rows],
             keys=self.keys.iloc[rows].reset_index(drop=True),
             drivers={k: v[rows] if len(v) == len(self) else v for k, v in self.drivers.items()},
         )

@@ -16,6 +16,7 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.models.lineup import lineup
+from rollcast.forecasting.oddities import oddity_findings
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_threads
 from rollcast.forecasting.planning.drivers import driver_findings, with_drivers
@@ -90,7 +91,8 @@ def _finished(result: Result, ingested: Ingested, settings: Settings) -> Result:
     for old, new in key_renames(ingested.panel.keys).items():
         message = f"The key column {old!r} is published as {new!r}: the output has its own."
         findings += (Finding("renamed_key", 1, message),)
-    findings += driver_findings(ingested.panel, result.horizon) + result.findings
+    findings += driver_findings(ingested.panel, result.horizon)
+    findings += oddity_findings(ingested.panel) + result.findings
     if settings.overrides:
         table, noticed = apply_overrides(table, read_overrides(settings.overrides, panel), panel)
         findings += noticed

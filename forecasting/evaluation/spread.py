@@ -20,6 +20,9 @@ def spread_signs(point: Floats, panel: Panel) -> tuple[Floats, Floats]:
     The signs are (series, horizon, signs). The size is zero for a series that was always zero.
     """
     history = mended(panel.values, season=panel.season)
+    # A series whose only move was mended would seem never to move.
+    still = np.fmin.reduce(history, axis=1) == np.fmax.reduce(history, axis=1)
+    history[still] = panel.values[still]
     level, count, size, *others = _summaries(history, panel.season).T[..., None]
     guess = FIRST_GUESS * level / np.maximum(count, 1) ** 3
     size = size + guess

@@ -1,7 +1,6 @@
 """Wrappers that take the season out, let another model forecast the rest, and put it back."""
 
 from abc import abstractmethod
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, ClassVar
 
@@ -11,6 +10,7 @@ from pydantic import AfterValidator, Field
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.models.wrapper import Wrapper
+from rollcast.forecasting.oddities import since_launch
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_processes
 from rollcast.forecasting.seasons import classical, loess_seasons
@@ -37,9 +37,10 @@ class Decomposing(Wrapper):
 
     def adjust(self, panel: Panel, horizon: int) -> tuple[Panel, Floats, Floats]:
         """The panel without its season, and the factor and term of the periods after it."""
+        panel = panel.holding(since_launch(panel.values))
         factor, term = self.seasonal(panel, horizon)
         now = panel.length
-        adjusted = replace(panel, values=(panel.values - term[:, :now]) / factor[:, :now])
+        adjusted = panel.holding((panel.values - term[:, :now]) / factor[:, :now])
         return adjusted, factor[:, now:], term[:, now:]
 
     def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:

@@ -2,13 +2,13 @@
 
 import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.effects import effect_of_drivers, learn_effects
 from rollcast.forecasting.models.protocol import Fitted, Model, State
 from rollcast.forecasting.models.wrapper import Wrapper
+from rollcast.forecasting.oddities import since_launch
 from rollcast.forecasting.panel import Panel
 
 EFFECTS = "driver_effects"
@@ -43,14 +43,16 @@ class Drivers(Wrapper):
 
 
 def _effects(panel: Panel) -> State:
-    return panel.once(EFFECTS, partial(learn_effects, panel))
+    return panel.once(EFFECTS, lambda: learn_effects(panel.holding(since_launch(panel.values))))
 
 
 def _without(effects: State, panel: Panel, horizon: int) -> tuple[Panel, Floats, Floats]:
     """The history with the effects taken out, and the factor and shift of the periods ahead."""
     factor, shift = effect_of_drivers(effects, panel, horizon)
     past, future = slice(panel.length), slice(panel.length, None)
-    plain = replace(panel, values=(panel.values - shift[:, past]) / factor[:, past], drivers={})
+    plain = panel.holding(
+        (since_launch(panel.values) - shift[:, past]) / factor[:, past], drivers={}
+    )
     return plain, factor[:, future].copy(), shift[:, future].copy()
 
 
@@ -61,7 +63,7 @@ def _rolling_baseline(panel: Panel, cutoffs: Sequence[int]) -> Panel:
     for cutoff in reversed(cutoffs):
         past = panel.until(cutoff)
         baseline[:, :cutoff] = _without(_effects(past), past, 0)[0].values
-    return replace(panel, values=baseline, drivers={})
+    return panel.holding(baseline, drivers={})
 
 
 def knowing_drivers(model: Model, panel: Panel) -> Model:

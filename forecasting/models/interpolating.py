@@ -1,6 +1,6 @@
 """Wrappers that show a model an interpolated series, and keep its forecasts of the true periods."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -60,10 +60,9 @@ class Interpolating(Wrapper):
     def _finer(self, panel: Panel, kind: Interpolation) -> Panel:
         values = interpolate(panel.values, kind, points=self.points)
         coarse = panel.timeline
-        return replace(
-            panel,
+        return panel.holding(
             # Models treat a series that is never negative differently, so it must stay one.
-            values=np.maximum(values, panel.floor[:, None]),
+            np.maximum(values, panel.floor[:, None]),
             timeline=_FinerTimeline(
                 coarse.frequency, coarse.first, coarse=coarse, density=self._density
             ),

@@ -1,7 +1,7 @@
 """Totals over key columns: their history, and forecasts that add up to them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -51,6 +51,15 @@ class Hierarchy:
 class PanelWithTotals(Panel):
     hierarchy: Hierarchy
 
+    def _cut(self, stop: int) -> "PanelWithTotals":
+        """Totals are summed afresh: only later periods tell whether a silent series has ended."""
+        past = replace(self, values=self.values[:, :stop])
+        bottom = past.take(self.hierarchy.bottom)
+        totals = _totals(bottom, bridged_history(bottom), self.hierarchy.sums)
+        if np.array_equal(totals, past.values[: len(totals)], equal_nan=True):
+            return past
+        return replace(self, values=np.vstack([totals, bottom.values]))
+
 
 def hierarchy_of(panel: Panel) -> Hierarchy:
     """A panel without totals is a hierarchy of one level."""
@@ -82,20 +91,23 @@ def with_totals(panel: Panel, levels: Sequence[str]) -> Panel:
     codes = np.repeat(np.arange(len(keys)), [len(level) for level in keys])
 
     history = bridged_history(panel)
-    observed = sums @ ~np.isnan(panel.values) > 0
-    totals = np.where(observed, sums @ np.nan_to_num(history), np.nan)
     findings = []
     if count := int(np.isnan(panel.values).sum() - np.isnan(history).sum()):
         message = f"The history of totals takes {count:,} missing values from the season before."
         findings.append(Finding("gaps_in_totals", count, message))
     return PanelWithTotals(
-        np.vstack([totals, panel.values]),
+        np.vstack([_totals(panel, history, sums), panel.values]),
         pd.concat(keys, ignore_index=True),
         panel.timeline,
         panel.grace,
         {name: _with_means(driver, sums) for name, driver in panel.drivers.items()},
         hierarchy=Hierarchy(sums, pd.Categorical.from_codes(codes, names), tuple(findings)),
     )
+
+
+def _totals(panel: Panel, history: Floats, sums: sparse.csr_array) -> Floats:
+    observed = sums @ ~np.isnan(panel.values) > 0
+    return np.where(observed, sums @ np.nan_to_num(history), np.nan)
 
 
 def bridged_history(panel: Panel) -> Floats:

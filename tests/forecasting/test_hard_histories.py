@@ -76,3 +76,43 @@ def test_an_undated_series_gets_its_season():
     noisy = wave[:120] + np.random.default_rng(0).normal(0, 1, 120)
     table = forecast(pd.DataFrame({"y": noisy}), models=SMOOTHERS).table
     np.testing.assert_allclose(table["forecast"], wave[120:], atol=3)
+
+
+@pytest.mark.parametrize("missing", range(2, 12))
+def test_a_trend_across_a_gap_is_no_jump(missing):
+    values = 100 + 10 * np.arange(60.0) + np.random.default_rng(missing).normal(0, 2, (20, 60))
+    values[:10, 52 - missing : 52] = values[10:, 1 : 1 + missing] = np.nan
+    np.testing.assert_array_equal(mended(values, season=12), values)
+
+
+def test_a_spike_beside_a_gap_is_still_a_spike():
+    values = np.random.default_rng(0).normal(100, 2, (1, 60))
+    values[0, 40], values[0, 41:47] = 5_000, np.nan
+    expected = np.where(values == 5_000, np.nan, values)
+    np.testing.assert_array_equal(mended(values, season=12), expected)
+
+
+def test_a_product_that_has_stopped_selling_is_forecast_at_zero():
+    values = 1_000 + seasonal_values(1, 60)
+    values[:, -4:] = 0
+    result = forecast(long_table(panel_of(values)), models="ets,theta")
+    np.testing.assert_allclose(result.wide(), 0, atol=1)
+    assert result.wide("hi_95").min() > 10
+
+
+def test_a_series_whose_only_move_is_a_step_gets_intervals_and_a_finding():
+    result = forecast(long_table(panel_of([100] * 20 + [120] * 40)), models="ets")
+    assert (result.wide("hi_95") - result.wide("lo_95"))[0, -1] > 0.1
+    assert [finding.count for finding in result.findings if finding.kind == "one_off"] == [1]
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{"models": "ets", "holidays": "US"}, {"models": "stl+ets"}, {"models": "additive+ets"}],
+)
+def test_zeros_before_a_launch_count_as_no_rows_behind_a_wrapper(options):
+    values = seasonal_values(5, 400, season=7)
+    values[1:, :280] = 0
+    table = long_table(panel_of(values, "daily"))
+    with_zeros, without = (forecast(t, **options).wide() for t in (table, table.query("sales > 0")))
+    np.testing.assert_allclose(with_zeros, without)

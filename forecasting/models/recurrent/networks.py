@@ -1,7 +1,6 @@
 """RNN, LSTM, GRU and NNETAR: one set of options. TensorFlow loads when one is trained or run."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -94,7 +93,7 @@ class Network(Model):
         forecasts = self._next_block(state, panel)
         floor = panel.floor[:, None]
         while forecasts.shape[1] < horizon:
-            fed_back = replace(panel, values=np.hstack([panel.values, forecasts.clip(floor)]))
+            fed_back = panel.holding(np.hstack([panel.values, forecasts.clip(floor)]))
             forecasts = np.hstack([forecasts, self._next_block(state, fed_back)])
         return forecasts[:, :horizon]
 

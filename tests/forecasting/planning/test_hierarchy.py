@@ -124,3 +124,12 @@ def test_data_that_already_holds_totals_is_refused():
     panel = with_totals(crossed(seasonal_values(3)), ["total"])
     with pytest.raises(Refusal, match="how totals are named"):
         with_totals(panel, ["total"])
+
+
+@pytest.mark.parametrize("cutoff", [28, 36, 41, 44, 55])
+def test_totals_at_a_cutoff_are_those_of_a_run_on_that_day(cutoff):
+    values = seasonal_values(6, 60)
+    values[0, 30:] = values[4, 20:50] = np.nan
+    later = with_totals(crossed(values, grace=12), LEVELS)
+    that_day = with_totals(crossed(values[:, :cutoff], grace=12), LEVELS)
+    np.testing.assert_array_equal(later.until(cutoff).values, that_day.values)
