@@ -15,6 +15,8 @@ MAX_LOG_EFFECT = 3
 # Drivers that have nearly always moved together would get huge slopes that cancel, until the
 # year in which they part. Understating their correlation a little makes them share the effect.
 CORRELATION_KEPT = 0.97
+# An event that has hardly ever left its season says nothing about the year in which it does.
+LEAST_EVENT = 0.25
 # A longer season is smooth enough for the moving average to take, and its means are too noisy.
 MAX_SEASON = 24
 _WINDOWS = {"hourly": 169, "daily": 29, "quarterly": 9}
@@ -67,9 +69,13 @@ def effect_of_drivers(effects: State, panel: Panel, steps: int) -> tuple[Floats,
     return factor, np.where(multiplies, 0, total)
 
 
+def _is_event(driver: Floats) -> Bools:
+    return np.asarray((driver == 0).any(axis=1))
+
+
 def _from_usual(driver: Floats) -> Floats:
     """A driver's distance from its usual value: zero for an event, the mean for a price."""
-    usual = np.where((driver == 0).any(axis=1), 0, observed_mean(driver, axis=1))
+    usual = np.where(_is_event(driver), 0, observed_mean(driver, axis=1))
     return np.nan_to_num(driver - usual[:, None])
 
 
@@ -95,6 +101,10 @@ def _moments(panel: Panel) -> tuple[Floats, Floats, Floats, Bools, Bools]:
     for driver, size in zip(panel.drivers.values(), sizes.T, strict=True):
         rows.append(_from_usual(driver)[:, : panel.length] / size[:, None])
     filtered, freedom = _filtered(np.stack(rows, axis=1), known, panel)
+    events = np.stack(
+        [np.broadcast_to(_is_event(d), len(panel)) for d in panel.drivers.values()], 1
+    )
+    filtered[:, 2:][events & ((filtered[:, 2:] ** 2).sum(axis=2) < LEAST_EVENT)] = 0
 
     products = filtered @ filtered.transpose(0, 2, 1)
     gram, moments = products[:, 2:, 2:], products[:, 2:, :2]
@@ -125,16 +135,21 @@ def _filtered(rows: Floats, known: Bools, panel: Panel) -> tuple[Floats, Floats]
     mask = known[:, None, :].astype(float)
     window = _WINDOWS.get(panel.timeline.frequency, 13)
     weight = np.maximum(uniform_filter1d(mask, window, mode="constant"), 1e-9)
-    rows = rows * mask
-    rows = (rows - uniform_filter1d(rows, window, mode="constant") / weight) * mask
-    counts = known.sum(axis=1)
-    freedom = counts * (1 - 1 / window) - 1
-    if 1 < (season := panel.season) <= MAX_SEASON:
+    counts, season = known.sum(axis=1), panel.season
+    seasonal = (counts >= 2 * season) & (1 < season <= MAX_SEASON)
+
+    def less_season(rows: Floats) -> Floats:
+        if not seasonal.any():
+            return rows
         phases = np.arange(panel.length)[:, None] % season == np.arange(season)
-        seasonal = counts >= 2 * season
         means = rows @ phases / np.maximum(mask @ phases, 1) * seasonal[:, None, None]
-        rows = (rows - means @ phases.T) * mask
-        freedom = freedom - season * seasonal
+        return (rows - means @ phases.T) * mask
+
+    # The season goes first too. At the ends the average would leave some of it, in the series
+    # and in a holiday that has never changed month alike, and that would pass for an effect.
+    rows = less_season(rows * mask)
+    rows = less_season((rows - uniform_filter1d(rows, window, mode="constant") / weight) * mask)
+    freedom = counts * (1 - 1 / window) - 1 - season * seasonal
     target = rows[:, 0]
     memory = ratio((target[:, 1:] * target[:, :-1]).sum(axis=1), (target**2).sum(axis=1))
     rows[..., 1:] -= np.nan_to_num(memory).clip(0, 0.9)[:, None, None] * rows[..., :-1]

@@ -116,3 +116,15 @@ def test_zeros_before_a_launch_count_as_no_rows_behind_a_wrapper(options):
     table = long_table(panel_of(values, "daily"))
     with_zeros, without = (forecast(t, **options).wide() for t in (table, table.query("sales > 0")))
     np.testing.assert_allclose(with_zeros, without)
+
+
+@pytest.mark.parametrize("start", ["2009-01", "2009-06", "2010-03"])
+def test_a_holiday_that_first_changes_month_in_the_horizon_has_no_effect(start):
+    # Good Friday fell in April from 2009 to 2012, and in March 2013.
+    months = pd.date_range(start, "2012-09", freq="MS")
+    values = seasonal_values(20, len(months), noise=1.0) + 60 * (months.month == 4)
+    table = long_table(panel_of(values)).assign(month=np.tile(months, 20))
+    with_holidays, without = (
+        forecast(table, models="ets", holidays=h).wide() for h in ("DE", None)
+    )
+    np.testing.assert_allclose(with_holidays, without, rtol=0.04)
