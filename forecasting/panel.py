@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from threading import Lock
 from typing import Any, TypeVar
@@ -108,8 +108,7 @@ class Panel:
 
     def holding(self, values: Floats, **changes: Any) -> "Panel":
         """The same series with other values, which need not add up to any totals among them."""
-        kept = {field.name: getattr(self, field.name) for field in fields(Panel)}
-        return Panel(**kept | changes | {"values": values})
+        return replace(Panel(values, self.keys, self.timeline, self.grace, self.drivers), **changes)
 
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Work on this panel that several models need, done by whichever thread asks first."""

@@ -15,8 +15,9 @@ MAX_LOG_EFFECT = 3
 # Drivers that have nearly always moved together would get huge slopes that cancel, until the
 # year in which they part. Understating their correlation a little makes them share the effect.
 CORRELATION_KEPT = 0.97
-# An event that has hardly ever left its season says nothing about the year in which it does.
-LEAST_EVENT = 0.25
+# A driver that has hardly ever left its trend and season says nothing about the year in which it
+# does. These are shares of its size: half an event, or a price change of 1%.
+LEAST_EVENT, LEAST_MOVE = 0.5, 0.01
 # A longer season is smooth enough for the moving average to take, and its means are too noisy.
 MAX_SEASON = 24
 _WINDOWS = {"hourly": 169, "daily": 29, "quarterly": 9}
@@ -104,7 +105,8 @@ def _moments(panel: Panel) -> tuple[Floats, Floats, Floats, Bools, Bools]:
     events = np.stack(
         [np.broadcast_to(_is_event(d), len(panel)) for d in panel.drivers.values()], 1
     )
-    filtered[:, 2:][events & ((filtered[:, 2:] ** 2).sum(axis=2) < LEAST_EVENT)] = 0
+    least = np.where(events, LEAST_EVENT, LEAST_MOVE) ** 2
+    filtered[:, 2:][(filtered[:, 2:] ** 2).sum(axis=2) < least] = 0
 
     products = filtered @ filtered.transpose(0, 2, 1)
     gram, moments = products[:, 2:, 2:], products[:, 2:, :2]
@@ -145,9 +147,14 @@ def _filtered(rows: Floats, known: Bools, panel: Panel) -> tuple[Floats, Floats]
         means = rows @ phases / np.maximum(mask @ phases, 1) * seasonal[:, None, None]
         return (rows - means @ phases.T) * mask
 
-    # The season goes first too. At the ends the average would leave some of it, in the series
-    # and in a holiday that has never changed month alike, and that would pass for an effect.
+    # Season and straight line go first. At its ends the average would leave some of them, in the
+    # series and in a yearly holiday or price rise alike, and that would pass for an effect.
+    time = np.arange(panel.length) * mask
+    time = less_season(
+        time - mask * time.sum(axis=2, keepdims=True) / counts.clip(1)[:, None, None]
+    )
     rows = less_season(rows * mask)
+    rows -= time * (rows @ time.mT) / np.maximum(time @ time.mT, 1e-9)
     rows = less_season((rows - uniform_filter1d(rows, window, mode="constant") / weight) * mask)
     freedom = counts * (1 - 1 / window) - 1 - season * seasonal
     target = rows[:, 0]

@@ -128,3 +128,19 @@ def test_a_holiday_that_first_changes_month_in_the_horizon_has_no_effect(start):
         forecast(table, models="ets", holidays=h).wide() for h in ("DE", None)
     )
     np.testing.assert_allclose(with_holidays, without, rtol=0.04)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("growth", [lambda year: 1 + 0.04 * year, lambda year: 1.04**year])
+def test_a_price_that_has_only_risen_each_january_has_no_effect(growth, seed):
+    table = long_table(panel_of(seasonal_values(10, 69, seed=seed) * np.linspace(1, 1.4, 69)))
+    ahead = table["month"] > "2014-09"
+    table["sales"] = table["sales"].mask(ahead)
+    price = growth(table["month"].dt.year - 2010)
+    as_usual, dearer = (
+        forecast(
+            table.assign(price=price * (1 + rise * ahead)), models="ets", drivers="price"
+        ).wide()
+        for rise in (0, 0.1)
+    )
+    np.testing.assert_allclose(dearer, as_usual, rtol=0.01)
