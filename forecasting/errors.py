@@ -18,6 +18,12 @@ def not_installed(subject: str, package: str) -> Refusal:
     return Refusal(f"{subject} needs a package that is not installed. Run: {command}")
 
 
+def missing_driver(variable: str, error: ImportError) -> Refusal:
+    """psycopg alone would need a PostgreSQL library from the system."""
+    package = "psycopg[binary]" if error.name == "psycopg" else str(error.name)
+    return not_installed(f"The database in {variable}", package)
+
+
 def check_format(version: int, known: int, subject: object) -> None:
     if version > known:
         raise Refusal(f"{subject} has format {version}. Upgrade Rollcast to open it.")

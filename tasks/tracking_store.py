@@ -1,6 +1,8 @@
 """The MLflow store: the user's if MLFLOW_TRACKING_URI is set, and otherwise the workspace's."""
 
 import os
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote, urlsplit
@@ -8,7 +10,7 @@ from uuid import uuid4
 
 from filelock import FileLock
 
-from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.errors import Refusal, missing_driver
 from rollcast.forecasting.publishing.workspace import mlflow_folder
 
 if TYPE_CHECKING:
@@ -21,6 +23,12 @@ _CLIENT_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
+_PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
 
 def tracking_uri(workspace: Path) -> str:
@@ -34,9 +42,14 @@ def open_store(workspace: Path) -> "MlflowClient":
     from mlflow import MlflowClient
 
     uri, folder = tracking_uri(workspace), mlflow_folder(workspace)
-    if uri == _sqlite(file := folder / "mlflow.db") and not file.exists():
-        _create(file)
-    return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+    if uri == _sqlite(file := folder / "mlflow.db"):
+        if not file.exists():
+            _create(file)
+        _follow_move(file)
+    try:
+        return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
+    except ImportError as error:
+        raise missing_driver("MLFLOW_TRACKING_URI", error) from None
 
 
 def experiment_id(client: "MlflowClient", workspace: Path, name: str) -> str:
@@ -83,6 +96,21 @@ def _create(file: Path) -> None:
         draft = file.with_name(f".new-{uuid4().hex}.db")
         MlflowClient(_sqlite(draft), _sqlite(draft))
         draft.rename(file)
+
+
+def _follow_move(file: Path) -> None:
+    """MLflow keeps absolute paths, and has no call to change them. A workspace that was moved or
+    copied would write to its old place, and prune there."""
+    new, marker = f"{file.parent.as_uri()}/artifacts/", "/mlflow/artifacts/"
+    with closing(sqlite3.connect(file, timeout=60)) as store, store:
+        places = [row[0] for row in store.execute("SELECT artifact_location FROM experiments")]
+        for old in {p.rpartition(marker)[0] + marker for p in places if marker in p} - {new}:
+            for table, column in _PATH_COLUMNS:
+                store.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE instr({column}, :old) = 1",
+                    {"old": old, "new": new},
+                )
 
 
 def _sqlite(file: Path) -> str:

@@ -9,7 +9,7 @@ import pandas as pd
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
-from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.errors import Failure, Refusal, missing_driver
 from rollcast.forecasting.ingest.limits import check_rows
 
 _CHUNK_ROWS = 200_000
@@ -37,7 +37,11 @@ def connected(variable: str) -> Iterator[sqlalchemy.Connection]:
         if lost or not (reached or _is_rejection(reason)):
             problem = Failure(f"The database in {variable} cannot be reached: {reason}")
         else:
-            remedy = "Check the query and the user's rights" if reached else f"Check {variable}"
+            remedy = (
+                "Check that what it names exists, and the user's rights"
+                if reached
+                else f"Check {variable}"
+            )
             problem = Refusal(f"The database in {variable} answered: {reason}. {remedy}.")
     finally:
         engine.dispose()
@@ -76,7 +80,7 @@ def _engine(variable: str) -> sqlalchemy.Engine:
             return sqlalchemy.create_engine(url, connect_args=options, hide_parameters=True)
         problem = "has an @ in its password. Write it as %40"
     except ImportError as error:
-        problem = f"needs the Python package {error.name}. Install it"
+        raise missing_driver(variable, error) from None
     except (SQLAlchemyError, ValueError):
         problem = f"is not a database URL that SQLAlchemy knows. Write it as {example}"
     raise Refusal(f"The variable {variable} {problem}.")

@@ -102,7 +102,8 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
         if layout != "series-columns" and (layout or keys or (repeating and time)):
             raise Refusal(
                 f"{table.name} has several columns of numbers: {names(measures)}. Choose one with "
-                "--value, or forecast each with --layout series-columns."
+                "--value (and any known ahead with --drivers), or forecast each with "
+                "--layout series-columns."
             )
         rows = replace(rows, unused=unused_names(table.columns, used + measures))
         return series_from_headers(rows, measures)

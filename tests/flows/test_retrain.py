@@ -267,6 +267,19 @@ def test_a_lost_registry_is_rebuilt_from_the_current_publication(first, tmp_path
     assert_all_agree(project)
 
 
+def test_a_copied_workspace_neither_writes_to_the_original_nor_prunes_it(tmp_path):
+    original, copy = tmp_path / "old place", tmp_path / "new é"
+    original.mkdir()
+    run(Project(original))
+    shutil.copytree(original, copy, symlinks=True)
+    before = set(original.rglob("*"))
+    project = Project(copy, keep=1)
+    project.deliver(49)
+    assert run(project).version == 2
+    assert set(original.rglob("*")) == before
+    assert_all_agree(project)
+
+
 def test_tasks_and_mlflow_calls_do_not_grow_with_the_series(tmp_path_factory, monkeypatch):
     calls = Counter()
 
