@@ -1,10 +1,12 @@
 """From what the user typed to a project's settings."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from rollcast.deployments import terminal
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings, parse_settings
 from rollcast.forecasting.settings.file import anchored, default_workspace, read_project
@@ -27,7 +29,7 @@ def project_file(target: str | None, changes: dict[str, Any]) -> Path | None:
     return Path(PROJECT_FILE) if "query" not in changes and Path(PROJECT_FILE).exists() else None
 
 
-def settings_of(target: str | None, changes: dict[str, Any]) -> Settings:
+def stated_settings(target: str | None, changes: dict[str, Any]) -> Settings:
     """Flags go on top of the file. Their paths are relative to the current folder."""
     if file := project_file(target, changes):
         return read_project(file, anchored(changes, Path.cwd()))
@@ -35,8 +37,24 @@ def settings_of(target: str | None, changes: dict[str, Any]) -> Settings:
     return parse_settings(anchored(options, Path.cwd()))
 
 
-def settings_with_data(target: str | None, changes: dict[str, Any]) -> Settings:
-    settings = settings_of(target, changes)
+def settings_of(target: str | None, changes: dict[str, Any]) -> Settings:
+    """Data that would publish to this folder's project gets its totals, overrides and the rest."""
+    stated, file = stated_settings(target, changes), Path(PROJECT_FILE)
+    if target is None or project_file(target, changes) or not file.exists():
+        return stated
+    from rollcast.forecasting.publishing.store import Store
+
+    filed = read_project(file)
+    if not (filed.name or filed.data) or Store.of(filed) != Store.of(stated):
+        return stated
+    terminal.note(f"Using {file}, which holds this project. Give another --name to do without.")
+    return read_project(file, anchored({"data": target, "query": None} | changes, Path.cwd()))
+
+
+def settings_with_data(
+    target: str | None, changes: dict[str, Any], read: Callable[..., Settings] = settings_of
+) -> Settings:
+    settings = read(target, changes)
     if settings.data is None and settings.query is None:
         file = project_file(target, changes)
         raise Refusal(

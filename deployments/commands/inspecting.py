@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 from rollcast.deployments import terminal
 from rollcast.deployments.flags import SettingFlags, given
-from rollcast.deployments.project import PROJECT_FILE, Target, project_file, settings_with_data
+from rollcast.deployments.project import (
+    PROJECT_FILE,
+    Target,
+    project_file,
+    settings_with_data,
+    stated_settings,
+)
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings
 from rollcast.forecasting.settings.file import PATH_SETTINGS
@@ -41,7 +47,7 @@ def init(
     if file.suffix.lower() != ".toml" or not file.parent.is_dir():
         raise Refusal(f"{file} cannot hold a project. Name a .toml file in a folder that exists.")
     changes = given(flags)
-    settings = settings_with_data(data, changes)
+    settings = settings_with_data(data, changes, stated_settings)
     ingested = _read(settings)
     import tomli_w
 
