@@ -23,7 +23,7 @@ def stages(job: Job) -> Outcome:
 
 def republish(job: Job, inputs: Inputs, plan: Plan) -> Outcome:
     if plan.repeats:
-        return unchanged(plan.repeats)
+        return unchanged(job, plan.repeats)
     with cluster(job.settings.dask), tracked(job, inputs, plan) as run:
         snapshot(run)
         draft = predict(run, decompose(run))

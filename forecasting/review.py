@@ -56,7 +56,7 @@ def plan_retraining(job: Job, inputs: Inputs) -> Plan:
     same = [
         p for p in _same_inputs(job, inputs, last) if p.manifest.training.digest == inputs.digest
     ]
-    if repeats := _with_same_overrides(same, inputs):
+    if repeats := _repeated(same, inputs):
         if job.due is not None and repeats.standing == "withdrawn":
             raise Stale(
                 f"The data is still that of publication {repeats.version}, which was rolled back. "
@@ -73,7 +73,7 @@ def plan_forecast(job: Job, inputs: Inputs) -> Plan:
     champion = check_champion(job, inputs)
     destination, last = _predecessor(job, inputs)
     _check_arrival(job, inputs, champion.manifest.cutoff)
-    repeats = _with_same_overrides(_same_inputs(job, inputs, last), inputs)
+    repeats = _repeated(_same_inputs(job, inputs, last), inputs)
     findings = () if repeats else _check_data(job, inputs, last)
     return Plan(destination, Contest({}), repeats, champion, findings)
 
@@ -114,9 +114,11 @@ def _same_inputs(job: Job, inputs: Inputs, last: Publication | None) -> list[Pub
     return [p for p in (*others, last) if p is not None and p.manifest.digest == inputs.digest]
 
 
-def _with_same_overrides(same: list[Publication], inputs: Inputs) -> Publication | None:
+def _repeated(same: list[Publication], inputs: Inputs) -> Publication | None:
+    """The publication that a run would only repeat. Other overrides do not undo a rollback."""
     matches = (p for p in reversed(same) if p.manifest.overrides_digest == inputs.overrides_digest)
-    return next(matches, None)
+    all_withdrawn = same and all(p.standing == "withdrawn" for p in same)
+    return next(matches, same[-1] if all_withdrawn else None)
 
 
 def _check_arrival(job: Job, inputs: Inputs, seen: str) -> None:

@@ -51,13 +51,15 @@ def publish(run: Run, draft: Draft) -> Outcome:
     )
 
 
-def unchanged(publication: Publication) -> Outcome:
-    withdrawn = ", which was rolled back" if publication.standing == "withdrawn" else ""
+def unchanged(job: Job, publication: Publication) -> Outcome:
     message = (
         f"Nothing new to publish: the data, settings and Rollcast version are those of "
-        f"publication {publication.version}{withdrawn}. --force publishes anyway."
+        f"publication {publication.version}"
     )
-    return _about(publication, "unchanged", message)
+    if publication.standing == "withdrawn":
+        publication = job.store.current() or publication
+        message += f", which was rolled back. Publication {publication.version} stays current"
+    return _about(publication, "unchanged", f"{message}. --force publishes anyway.")
 
 
 @stage

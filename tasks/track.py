@@ -14,7 +14,6 @@ from mlflow.entities import RunTag
 from prefect.runtime import flow_run
 
 from rollcast.forecasting.champion import Verdict
-from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.drafting import Draft, Run
 from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
 from rollcast.forecasting.inputs import RELEASE, Inputs
@@ -96,7 +95,7 @@ def track(run: Run, draft: Draft, verdict: Verdict | None = None) -> None:
             # RMSE leads, because MLflow's comparison opens on the metric that was logged first.
             figures = _scores(verdict.evaluation, BLEND) | figures
             write_table(draft.leaderboard, folder / LEADERBOARD)
-            _save_series_scores(verdict.evaluation, folder / "by_series.parquet")
+            write_table(verdict.evaluation.by_series, folder / "by_series.parquet")
         client.log_artifacts(run.mlflow_id, scratch)
     # A trial is read from MLflow by those who cannot see the workspace.
     for name in (REPORT, *([FORECAST_CSV] if run.job.trial else [])):
@@ -155,12 +154,6 @@ def _scores(evaluation: Evaluation, model: str) -> dict[str, Any]:
     steps = evaluation.by_step[evaluation.by_step["model"] == model]
     curve = dict(zip(steps["step"], steps["rmse"], strict=True))
     return evaluation.leaderboard.set_index("model").loc[model].to_dict() | {"rmse_by_step": curve}
-
-
-def _save_series_scores(evaluation: Evaluation, file: Path) -> None:
-    scores = evaluation.by_series
-    keys = evaluation.panel.keys.iloc[scores["row"]].reset_index(drop=True)
-    write_table(keys.join(scores.drop(columns="row"), suffixes=(KEY_SUFFIX, "")), file)
 
 
 def _loss_curve(state: Any) -> dict[int, float]:

@@ -15,14 +15,20 @@ def history(project: Target = None, /, *, flags: ProjectFlags = None) -> None:
     """List the publications, and how they fared against later actuals."""
     settings = _published_project(project, flags)
     from rollcast.forecasting.publishing.contents import read_track_record
+    from rollcast.forecasting.publishing.layout import read_about
     from rollcast.forecasting.publishing.store import Store
 
     store = Store.of(settings)
     if not store.publications():
         raise Refusal(f"{store.name} has no publication yet. Make one with rollcast run.")
-    terminal.say_table(store.history())
-    current = store.current()
-    if current and (record := read_track_record(current.folder)).metrics:
+    table, current = store.history(), store.current()
+    assert current is not None
+    record = read_track_record(current.folder)
+    errors = record.by_cutoff["rmse"]
+    live = {p.version: errors.get(read_about(p.folder)["cutoff"]) for p in store.standing()}
+    table.insert(table.shape[1] - 1, "live_rmse", table["version"].map(live).astype(float))
+    terminal.say_table(table)
+    if record.metrics:
         terminal.say(f"\n{record.describe()}\n\nTrack record, by periods ahead:")
         terminal.say_table(record.by_step)
         terminal.say_findings(record.findings)

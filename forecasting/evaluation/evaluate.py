@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
+from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.blend import Blend
@@ -84,8 +85,10 @@ class Evaluation:
 
     @cached_property
     def by_series(self) -> pd.DataFrame:
-        """Columns: model, row (of the panel), then the metrics."""
-        return self._scores(axis=(0, 2)).rename_axis(["model", "row"]).reset_index()
+        """Columns: the keys, model, then the metrics."""
+        scores = self._scores(axis=(0, 2))
+        keys = self.panel.keys.iloc[scores.index.get_level_values(1)].reset_index(drop=True)
+        return keys.join(scores.droplevel(1).reset_index(), suffixes=(KEY_SUFFIX, ""))
 
     @cached_property
     def by_level(self) -> pd.DataFrame:

@@ -39,6 +39,11 @@ class TrackRecord:
     def by_step(self) -> pd.DataFrame:
         return _scores(self.sums.groupby("step")[list(_SUMS)].sum()).reset_index()
 
+    @property
+    def by_cutoff(self) -> pd.DataFrame:
+        """Each publication's own scores, by the name of its last period."""
+        return _scores(self.sums.groupby("cutoff")[list(_SUMS)].sum())
+
     @cached_property
     def metrics(self) -> dict[str, float]:
         """The whole record. A figure that cannot be computed yet is left out."""

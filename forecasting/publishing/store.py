@@ -87,7 +87,7 @@ class Store:
         return list({p.order: p for p in ranked}.values())
 
     def history(self) -> "pd.DataFrame":
-        """One row a publication: its backtest RMSE, and the track record as it then stood."""
+        """One row a publication: with its backtest RMSE."""
         import pandas as pd
 
         current = self.ledger().current
@@ -100,7 +100,6 @@ class Store:
                 "series": p.manifest.series,
                 "trained_to": p.manifest.training.cutoff,
                 "rmse": p.manifest.training.rmse,
-                "live_rmse": p.manifest.track_record.get("rmse"),
                 "models": ", ".join(p.manifest.training.recipe),
             }
             for p in self.publications()

@@ -1,5 +1,6 @@
 """`rollcast run` and its siblings as real processes, on one workspace, in this order."""
 
+import re
 import signal
 import socket
 
@@ -97,14 +98,20 @@ def test_a_held_run_says_why_with_status_1(folder, first_runs):
 
 
 def test_forecast_then_history_then_rollback(folder, first_runs):
-    write_sales(folder, months=49)
+    first = current_forecast(folder).groupby("item")["forecast"].first()
+    missed = write_sales(folder, months=49).groupby("item")["sales"].last() - first
     assert rollcast("forecast", "sales.csv", *QUICK, cwd=folder).returncode == 0
     assert current_forecast(folder)["period"].min() == "2014-02-01"
     history = rollcast("history", cwd=folder).stdout
     assert "2013-12-01" in history and "2014-01-01" in history and "Track record" in history
+    (scored,) = (line for line in history.splitlines() if " published " in line and "UTC" in line)
+    live_rmse = float(re.findall(r"\d+\.\d+", scored)[-1])
+    assert live_rmse == pytest.approx((missed**2).mean() ** 0.5, abs=0.01)
     assert rollcast("rollback", "9", cwd=folder).returncode == 2
     assert rollcast("rollback", "1", cwd=folder).returncode == 0
     assert current_forecast(folder)["period"].min() == "2014-01-01"
+    again = rollcast("forecast", "sales.csv", *QUICK, cwd=folder).stdout
+    assert "Publication 1 stays current" in again and "0001/forecast.csv" in again
 
 
 def test_a_prefect_server_that_is_named_but_down_gets_a_clear_message(folder, first_runs):

@@ -136,3 +136,16 @@ def test_a_snapshot_of_a_later_format_asks_for_an_upgrade(project):
     table.to_parquet(file)
     with pytest.raises(Refusal, match="Upgrade Rollcast"):
         load_snapshot(file)
+
+
+def test_new_overrides_do_not_bring_back_data_that_was_rolled_back(project):
+    project.deliver(49)
+    record(project)
+    project.store.restore(project.store.rollback_target())
+    overrides = project.file.with_name("overrides.csv")
+    overrides.write_text("item,period,value,reason\ns001,2014-03-01,500,promotion\n")
+    project.configure(overrides="overrides.csv")
+    for plan in (plan_retraining, plan_forecast):
+        assert planned(project, plan).repeats.standing == "withdrawn"
+    project.deliver(48)
+    assert planned(project).reuses.version == 1

@@ -37,6 +37,14 @@ def test_a_model_that_fails_at_a_scored_cutoff_is_left_out():
     assert trained_needing(25) == FailedModel("demanding", "ValueError: too short")
 
 
+def test_scores_by_series_name_their_series():
+    naive = train("naive", build("naive"), PANEL, WINDOWS, seed=0)
+    scores = evaluate([naive], PANEL, WINDOWS).by_series.set_index(["model", "item"])
+    second = PANEL.values[1]
+    misses = [second[24:27] - second[23], second[30:33] - second[29]]
+    assert scores.loc[("naive", "s001"), "mae"] == pytest.approx(np.abs(misses).mean())
+
+
 def test_workers_that_die_fail_the_run_and_not_the_model():
     with pytest.raises(BrokenExecutor):
         trained_needing(24, BrokenExecutor)
