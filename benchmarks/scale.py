@@ -1,43 +1,24 @@
 """Time and peak memory of `rollcast run` at defaults, on ever more monthly series of 120 points."""
 
 import argparse
-import subprocess
-import sys
 import tempfile
-import time
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import psutil
 import pyarrow as pa
 
+from benchmarks.meter import measured
 from rollcast.forecasting.ingest.tidy import tidy_table
 from tests.deployments.projects import prefect_rows
 from tests.panels import panel_of, seasonal_values
-from tests.processes import ROLLCAST, clean_environment
+from tests.processes import ROLLCAST
 
 
 def write_series(count: int, path: Path) -> None:
     sizes = np.random.default_rng(count).lognormal(0, 1, (count, 1))
     values = sizes * seasonal_values(series=count, length=120, noise=8.0)
     tidy_table(panel_of(values.round(2))).to_parquet(path, index=False)
-
-
-def measured(folder: Path, *arguments: str) -> tuple[float, float]:
-    """Seconds from start to exit, and the peak GB of the command and its servers together."""
-    started, peak = time.perf_counter(), 0
-    command = [ROLLCAST, *arguments]
-    process = psutil.Popen(command, cwd=folder, env=clean_environment(), stdout=subprocess.DEVNULL)
-    while process.poll() is None:
-        with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
-            peak = max(peak, sum(member.memory_info().rss for member in family))
-        time.sleep(0.05)
-    if process.returncode:
-        sys.exit(f"rollcast {' '.join(arguments)} failed")
-    return time.perf_counter() - started, peak / 1e9
 
 
 def main() -> None:
@@ -51,10 +32,10 @@ def main() -> None:
         for count in (20, *sizes):
             write_series(count, folder / f"s{count}.parquet")
             pa.default_memory_pool().release_unused()
-            seconds, peak = measured(folder, "run", f"s{count}.parquet")
+            seconds, peak = measured(folder, ROLLCAST, "run", f"s{count}.parquet")
             tasks = prefect_rows(folder, "SELECT count(*) FROM task_run")[0][0]
             rows.append((count, seconds, peak, tasks))
-        helps = min(measured(folder, "--help")[0] for _ in range(3))
+        helps = min(measured(folder, ROLLCAST, "--help")[0] for _ in range(3))
     print("| series | seconds | against the first | peak GB | Prefect tasks |")
     print("|--:|--:|--:|--:|--:|")
     for before, (count, seconds, peak, tasks) in pairwise(rows):
