@@ -74,10 +74,12 @@ def served(folder, *arguments, **variables):
             line = process.stdout.readline()
             assert line, process.stderr.read()
             greeting += line
-        prefect, mlflow = re.findall(r"http://[\d.]+:\d+", greeting)
+        prefect, mlflow = re.findall(r"http://[\d.]+:\d+", greeting)[:2]
         auth = login and tuple(login.split(":"))
         with httpx.Client(timeout=DEADLINE, auth=auth, trust_env=False) as http:
-            yield Served(process, prefect, mlflow, re.search(r"MLflow +(\S+)", greeting)[1], http)
+            yield Served(
+                process, prefect, mlflow, re.search(r"MLflow.* (http\S+)", greeting)[1], http
+            )
     finally:
         if process.returncode is None:
             process.terminate()

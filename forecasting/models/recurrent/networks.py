@@ -1,6 +1,8 @@
 """RNN, LSTM, GRU and NNETAR: one set of options. TensorFlow loads when one is trained or run."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
@@ -9,6 +11,7 @@ from pydantic import Field
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.ets import ExponentialSmoothing
 from rollcast.forecasting.models.protocol import Fitted, Model, State
+from rollcast.forecasting.models.recurrent.examples import rolling_examples
 from rollcast.forecasting.models.recurrent.views import Viewer
 from rollcast.forecasting.models.theta import Theta
 from rollcast.forecasting.panel import Panel
@@ -68,15 +71,19 @@ class Network(Model):
     def fit_rolling(
         self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int
     ) -> Iterator[Fitted]:
-        from rollcast.forecasting.models.recurrent.fitting import Fitter
-
         window = self.window or panel.season * WINDOW_SEASONS.get(panel.season, 8)
         shape = {
             "window": window,
             "patch": panel.season if window % panel.season == 0 else 1,
             "block": min(horizon, MAX_BLOCK) if self.strategy == "direct" else 1,
         }
-        fitter = Fitter(self, *self._parts(shape))
+        with ThreadPoolExecutor(1) as pool:
+            # TensorFlow takes seconds to load, on one core. The panel keeps what the others do.
+            if self.scope == "global":
+                examples = rolling_examples(panel, cutoffs, self._viewer(shape), seed=seed)
+                pool.submit(deque, examples, maxlen=0)
+            from rollcast.forecasting.models.recurrent.fitting import Fitter
+        fitter = Fitter(self, self._viewer(shape), self._architecture(shape))
         if self.scope == "global":
             yield from (Fitted(self, shape | s) for s in fitter.rolling(panel, cutoffs, seed=seed))
             return
@@ -98,7 +105,7 @@ class Network(Model):
         return forecasts[:, :horizon]
 
     def _next_block(self, state: State, panel: Panel) -> Floats:
-        viewer, architecture = self._parts(state)
+        viewer, architecture = self._viewer(state), self._architecture(state)
         views = viewer.latest(panel)
         own = panel.rows_in(state["ids"]) if self.scope == "series" else None
 
@@ -113,15 +120,14 @@ class Network(Model):
         size = CHUNK_SERIES if own is None else 1
         return np.concatenate(map_threads(part, chunks(len(panel), size)))
 
-    def _parts(self, shape: State) -> tuple[Viewer, "Architecture"]:
+    def _viewer(self, shape: State) -> Viewer:
+        return Viewer(shape["window"], shape["block"], tuple(GUIDES[name] for name in self.guides))
+
+    def _architecture(self, shape: State) -> "Architecture":
         from rollcast.forecasting.models.recurrent.architecture import Architecture
 
-        guides = tuple(GUIDES[name] for name in self.guides)
-        shift = self.shift or not guides or shape["block"] == 1
-        return (
-            Viewer(shape["window"], shape["block"], guides),
-            Architecture(self.cell, self.width, self.depth, shape["patch"], shift),
-        )
+        shift = self.shift or not self.guides or shape["block"] == 1
+        return Architecture(self.cell, self.width, self.depth, shape["patch"], shift)
 
 
 class RNN(Network):
