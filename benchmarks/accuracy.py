@@ -12,9 +12,10 @@ from pathlib import Path
 
 from benchmarks.accuracy_report import RESULTS, write_docs
 from benchmarks.harness import ONE_THREAD, ROOT, peers_python
+from benchmarks.meter import measured
 from benchmarks.own import METHODS, SEEDS
 from benchmarks.panels import CASES, NINE, SMALL
-from benchmarks.scale import measured
+from tests.processes import ROLLCAST
 
 # Each method's panels at the reported origin. Some also run the nine at two earlier ones.
 PANELS = {
@@ -62,9 +63,8 @@ def time_command() -> None:
         for cores, last in zip((2, 1, 2), months[-3:], strict=True):
             history[history["ds"] <= last].to_csv(Path(name, "m3.csv"), index=False)
             with on_cores(cores):
-                seconds[cores] = measured(Path(name), "run", "m3.csv", f"--horizon={case.horizon}")[
-                    0
-                ]
+                cost = measured(Path(name), ROLLCAST, "run", "m3.csv", f"--horizon={case.horizon}")
+            seconds[cores] = cost.seconds
     (RESULTS / f"{COMMAND}.json").write_text(json.dumps(seconds))
 
 
