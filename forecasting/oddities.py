@@ -89,32 +89,45 @@ def _mend(values: Floats, long_enough: int) -> None:
         if sparse or len(times) <= MIN_SINCE_BREAK + 1:
             continue
         moves = np.diff(series[times])
-        # For each period, or a trend or season would look like a jump across a gap.
-        sizes = np.abs(moves) / np.diff(times)
-        if sizes[0] > ONE_OFF * sizes[1:].max():
+        if _stands_out(series, times[0], times[1], np.abs(moves[1:]).max()):
             series[times[0]] = np.nan
         elif len(times) >= long_enough:
-            _mend_one_off(series, times, moves, sizes)
+            _mend_one_off(series, times, moves)
 
 
 @njit(cache=True, nogil=True)
-def _mend_one_off(series: Floats, times: Ints, moves: Floats, sizes: Floats) -> None:
+def _stands_out(series: Floats, start: int, stop: int, usual: float) -> bool:
+    """Across a gap, a move must also beat what trend and season do in as many periods."""
+    size, span = abs(series[stop] - series[start]), stop - start
+    if span > 1 and size > ONE_OFF * usual:
+        changes = np.abs(series[span:] - series[:-span])
+        changes[max(start - span + 1, 0) : stop] = np.nan
+        usual = span * usual if np.isnan(changes).all() else np.nanmax(changes)
+    return bool(size > ONE_OFF * usual)
+
+
+@njit(cache=True, nogil=True)
+def _mend_one_off(series: Floats, times: Ints, moves: Floats) -> None:
+    sizes = np.abs(moves)
     first = last = sizes.argmax()
     # A spike is a move and its undoing.
-    undoes = moves * np.sign(moves[first]) < -0.5 * abs(moves[first])
-    if first + 1 < len(moves) and undoes[first + 1]:
+    if first + 1 < len(moves) and moves[first + 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
         last += 1
-    elif first > 0 and undoes[first - 1]:
+    elif first > 0 and moves[first - 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
         first -= 1
     size = sizes[first : last + 1].min()
     sizes[first : last + 1] = 0
     if size <= ONE_OFF * sizes.max():
         return
-    before, after = series[times[first]], series[times[first + 1]]
     if last > first:
         series[times[last]] = np.nan
-    elif len(moves) - first >= MIN_SINCE_BREAK:
-        # In proportion only when scaling down, so that old noise is never magnified.
-        factor = after / before if 0 <= after < before else 1.0
+        return
+    before, since = series[times[first]], series[times[first + 1 :]]
+    if len(since) >= MIN_SINCE_BREAK and _stands_out(
+        series, times[first], times[first + 1], sizes.max()
+    ):
+        # In proportion only when scaling down, so that old noise is never magnified. To nothing
+        # only if sales have not come back, as the season would be lost.
+        factor = since[0] / before if 0 < since[0] < before or not since.any() else 1.0
         for t in times[: first + 1]:
-            series[t] = (series[t] - before) * factor + after
+            series[t] = (series[t] - before) * factor + since[0]

@@ -102,10 +102,14 @@ def _moments(panel: Panel) -> tuple[Floats, Floats, Floats, Bools, Bools]:
     for driver, size in zip(panel.drivers.values(), sizes.T, strict=True):
         rows.append(_from_usual(driver)[:, : panel.length] / size[:, None])
     filtered, freedom = _filtered(np.stack(rows, axis=1), known, panel)
-    events = np.stack(
-        [np.broadcast_to(_is_event(d), len(panel)) for d in panel.drivers.values()], 1
+    # Events are measured by their size in the past: a larger one may be planned.
+    least = np.stack(
+        [
+            np.where(_is_event(driver), LEAST_EVENT * _size(past), LEAST_MOVE) ** 2
+            for driver, past in zip(panel.drivers.values(), rows[2:], strict=True)
+        ],
+        axis=1,
     )
-    least = np.where(events, LEAST_EVENT, LEAST_MOVE) ** 2
     filtered[:, 2:][(filtered[:, 2:] ** 2).sum(axis=2) < least] = 0
 
     products = filtered @ filtered.transpose(0, 2, 1)

@@ -87,9 +87,21 @@ def test_a_trend_across_a_gap_is_no_jump(missing):
 
 def test_a_spike_beside_a_gap_is_still_a_spike():
     values = np.random.default_rng(0).normal(100, 2, (1, 60))
-    values[0, 40], values[0, 41:47] = 5_000, np.nan
-    expected = np.where(values == 5_000, np.nan, values)
+    values[0, 40], values[0, 41:47] = 180, np.nan
+    expected = np.where(values == 180, np.nan, values)
     np.testing.assert_array_equal(mended(values, season=12), expected)
+
+
+def test_a_jump_across_a_gap_is_still_a_jump():
+    values = np.random.default_rng(0).normal(100, 2, (1, 60))
+    values[0, 40:43], values[0, 43:] = np.nan, values[0, 43:] + 60
+    np.testing.assert_allclose(mended(values, season=12)[0, :40], 160, atol=12)
+
+
+def test_a_shop_that_closed_and_recovered_keeps_its_season():
+    values = 1_000 + seasonal_values(1, 96)
+    values[0, 66:78] *= np.arange(12) / 12
+    np.testing.assert_allclose(np.diff(mended(values, season=12)[0, :66]), np.diff(values[0, :66]))
 
 
 def test_a_product_that_has_stopped_selling_is_forecast_at_zero():
@@ -144,3 +156,13 @@ def test_a_price_that_has_only_risen_each_january_has_no_effect(growth, seed):
         for rise in (0, 0.1)
     )
     np.testing.assert_allclose(dearer, as_usual, rtol=0.01)
+
+
+def test_a_plan_far_larger_than_any_past_discount_keeps_the_effect():
+    discount = np.zeros(72)
+    discount[[10, 29, 45]], discount[63] = 0.05, 0.4
+    truth = (1_000 + seasonal_values(5, 72)) * (1 + 2 * discount)
+    table = long_table(panel_of(truth)).assign(discount=np.tile(discount, 5))
+    table["sales"] = table["sales"].mask(table["month"] > "2014-12")
+    planned = forecast(table, models="ets", drivers="discount").wide()[:, 3]
+    np.testing.assert_allclose(planned, truth[:, 63], rtol=0.25)
