@@ -22,19 +22,17 @@ forecast(options.pop("data", None), **options).leaderboard
 """
 
 
-def served_run(server: Served, project: Path) -> Cost:
+def served_run(server: Served, name: str, flow: str = "retrain") -> Cost:
     """From the request to the flow's end, with the memory of `serve` and both of its servers."""
-    wanted = {"flows": "retrain", "deployments": project.parent.name}
-    filters = {kind: {"name": {"any_": [name]}} for kind, name in wanted.items()}
+    wanted = {"flows": flow, "deployments": name}
+    filters = {kind: {"name": {"any_": [title]}} for kind, title in wanted.items()}
     (deployment,) = server.post("deployments/filter", **filters)
-    run = server.post(
-        f"deployments/{deployment['id']}/create_flow_run", parameters={"force": True}
-    )["id"]
+    run = server.post(f"deployments/{deployment['id']}/create_flow_run")["id"]
     with ThreadPoolExecutor() as pool:
         ending = pool.submit(server.ending, run)
         cost = watched(psutil.Process(server.process.pid), lambda: not ending.done())
-    if ending.result()["name"] != "Published":
-        sys.exit(f"{project} was not published: {ending.result()['message']}")
+    if ending.result()["name"] not in ("Published", "Evaluated", "Restored"):
+        sys.exit(f"{flow} of {name}: {ending.result()['message']}")
     return cost
 
 
@@ -42,29 +40,28 @@ def main() -> None:
     workloads = {workload.__name__: workload for workload in WORKLOADS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", default=list(workloads))
-    chosen = [workloads[name] for name in parser.parse_args().names]
+    names = parser.parse_args().names
+    ways = ("Python", "command", "served")
+    print_heading("usual size", *(f"{way}, {unit}" for way in ways for unit in ("s", "GB")))
     with TemporaryDirectory() as scratch:
         root = Path(scratch)
         variables = {DATABASE_VARIABLE: f"sqlite:///{root / DATABASE}"}
         variables["ROLLCAST_WORKSPACE"] = str(root / "forecasts")
         # The first run creates both stores and compiles the kernels, which a user pays once.
         measured(root, ROLLCAST, "run", long_hourly(root, 1)["data"], **variables)
-        projects, costs = [], {}
-        for workload in chosen:
+        for name in names:
+            python, command, files = [], [], {}
             for times in SIZES:
-                (folder := root / f"{workload.__name__}_{times}").mkdir()
-                projects.append(file := write_project(folder, workload(folder, times)))
-                costs[workload, times] = [
-                    measured(root, *command, str(file), **variables)
-                    for command in ((sys.executable, "-c", _PYTHON), (ROLLCAST, "run"))
-                ]
-        ways = ("Python", "command", "served")
-        print_heading("usual size", *(f"{way}, {unit}" for way in ways for unit in ("s", "GB")))
-        with served(root, *projects, **variables) as server:
-            for sizes, project in zip(costs.values(), projects, strict=True):
-                sizes.append(served_run(server, project))
-    for workload in chosen:
-        print_row(str(workload.__doc__), *zip(*(costs[workload, t] for t in SIZES), strict=True))
+                (folder := root / f"{name}_{times}").mkdir()
+                file = str(write_project(folder, workloads[name](folder, times)))
+                python.append(measured(root, sys.executable, "-c", _PYTHON, file, **variables))
+                # Under another name, so that the served run is a first publication too.
+                other = f"--name={folder.name}_command"
+                command.append(measured(root, ROLLCAST, "run", file, other, **variables))
+                files[folder.name] = file
+            with served(root, *files.values(), **variables) as server:
+                flows = [served_run(server, project) for project in files]
+            print_row(str(workloads[name].__doc__), python, command, flows)
 
 
 if __name__ == "__main__":

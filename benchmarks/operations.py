@@ -24,13 +24,16 @@ MODELS = {
     "arima": 10,
     "dlm": 10,
     "prophet": 10,
+    "tbats": 1,
     "esn": 10,
     "ensemble": 2,
 }
 _PYTHON = """
 import sys
 from rollcast.forecasting import forecast
-assert all(forecast(sys.argv[1], models=sys.argv[2]).leaderboard["status"] == "ok")
+tbats = {"name": "tbats", "box_cox": True, "trend": True, "damped": False, "arma": False}
+models = [tbats] if sys.argv[2] == "tbats" else sys.argv[2]
+assert all(forecast(sys.argv[1], models=models).leaderboard["status"] == "ok")
 """
 _REPLAY = """
 import sys
@@ -60,16 +63,21 @@ def commands(folder: Path, times: int) -> Costs:
     yield "`forecast`", rollcast("forecast")
     yield "`backtest --against`", rollcast("backtest", "--against", "theirs.csv")
     yield "`rollback`", rollcast("rollback")
+    saved(tidy(wide.round(1)), folder / "sales.csv")
+    with served(folder) as server:
+        for flow in ("forecast", "backtest", "rollback"):
+            yield f"`{flow}`, served", served_run(server, folder.name, flow)
+    yield "`run --dask local`", rollcast("run", "--dask", "local")
 
 
 def history(folder: Path, times: int) -> Costs:
     """1,000 series, after 6 monthly publications"""
     wide, quick = sales(1_000, 120), {"models": ["seasonal_naive", "theta"]}
-    project = write_project(folder, saved(tidy(wide), folder / "sales.csv") | quick)
+    write_project(folder, saved(tidy(wide), folder / "sales.csv") | quick)
     with served(folder) as server:
         months = wide.index[-6 * times - 1 : -1].strftime("%Y-%m")
         measured(folder, sys.executable, "-c", _REPLAY, *months)
-        yield "a served run", served_run(server, project)
+        yield "a served run", served_run(server, folder.name)
     yield "`run`", measured(folder, ROLLCAST, "run", "--force")
     yield "`history`", measured(folder, ROLLCAST, "history")
     yield "`run --keep 3`", measured(folder, ROLLCAST, "run", "--force", "--keep", "3")
