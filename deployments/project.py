@@ -40,12 +40,12 @@ def stated_settings(target: str | None, changes: dict[str, Any]) -> Settings:
 def settings_of(target: str | None, changes: dict[str, Any]) -> Settings:
     """Data that would publish to this folder's project gets its totals, overrides and the rest."""
     stated, file = stated_settings(target, changes), Path(PROJECT_FILE)
-    if target is None or project_file(target, changes) or not file.exists():
+    if project_file(target, changes) or not file.exists():
         return stated
     from rollcast.forecasting.publishing.store import Store
 
-    filed = read_project(file)
-    if not (filed.name or filed.data) or Store.of(filed) != Store.of(stated):
+    filed = read_project(file, only=("name", "data", "workspace"))
+    if not all(s.name or s.data for s in (filed, stated)) or Store.of(filed) != Store.of(stated):
         return stated
     terminal.note(f"Using {file}, which holds this project. Give another --name to do without.")
     return read_project(file, anchored({"data": target, "query": None} | changes, Path.cwd()))

@@ -28,4 +28,4 @@ def first_and_last(seen: Bools) -> tuple[Ints, Ints]:
 
 def sorted_distinct(values: NDArray[Any]) -> NDArray[Any]:
     """`np.unique` by sorting. Its hashing is many times slower on millions of distinct values."""
-    return np.unique_counts(values).values
+    return np.unique(values, return_counts=True)[0]

@@ -3,10 +3,12 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
 from typing import TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+
+from rollcast.forecasting.errors import Failure
 
 log = logging.getLogger(__name__)
 
@@ -14,6 +16,10 @@ PROGRESS_SECONDS = 5
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
+
+
+class WorkersDied(Failure, BrokenExecutor):
+    """A broken executor, in words for the user."""
 
 
 def map_threads(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
@@ -34,11 +40,16 @@ def map_processes(
     # the warning filters would change them for every thread.
     workers = Parallel(n_jobs=max(effective_n_jobs(-1), 2), return_as="generator", max_nbytes=None)
     values, reported = [], time.monotonic()
-    for value in workers(map(delayed(function), items)):
-        values.append(value)
-        if time.monotonic() - reported >= PROGRESS_SECONDS:
-            log.info("%s: %s of %s series", label, f"{len(values):,}", f"{len(items):,}")
-            reported = time.monotonic()
+    try:
+        for value in workers(map(delayed(function), items)):
+            values.append(value)
+            if time.monotonic() - reported >= PROGRESS_SECONDS:
+                log.info("%s: %s of %s series", label, f"{len(values):,}", f"{len(items):,}")
+                reported = time.monotonic()
+    except BrokenExecutor as error:
+        raise WorkersDied(
+            f"A worker process died ({label}). Give it more memory, or leave that model out."
+        ) from error
     return values
 
 

@@ -58,7 +58,10 @@ def unchanged(job: Job, publication: Publication) -> Outcome:
     )
     if publication.standing == "withdrawn":
         publication = job.store.current() or publication
-        message += f", which was rolled back. Publication {publication.version} stays current"
+        message += (
+            f", which was rolled back. Publication {publication.version} stays current, and any "
+            "new overrides are not applied"
+        )
     return _about(publication, "unchanged", f"{message}. --force publishes anyway.")
 
 

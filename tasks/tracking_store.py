@@ -104,7 +104,8 @@ def _follow_move(file: Path) -> None:
     new, marker = f"{file.parent.as_uri()}/artifacts/", "/mlflow/artifacts/"
     with closing(sqlite3.connect(file, timeout=60)) as store, store:
         places = [row[0] for row in store.execute("SELECT artifact_location FROM experiments")]
-        for old in {p.rpartition(marker)[0] + marker for p in places if marker in p} - {new}:
+        own = (place for place in places if place.startswith("file:") and marker in place)
+        for old in {place.rpartition(marker)[0] + marker for place in own} - {new}:
             for table, column in _PATH_COLUMNS:
                 store.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "

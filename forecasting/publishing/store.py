@@ -87,7 +87,7 @@ class Store:
         return list({p.order: p for p in ranked}.values())
 
     def history(self) -> "pd.DataFrame":
-        """One row a publication: with its backtest RMSE."""
+        """One row a publication, with its backtest RMSE."""
         import pandas as pd
 
         current = self.ledger().current

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +13,17 @@ PATH_SETTINGS = ("data", "workspace", "out", "overrides")
 WORKSPACE_VARIABLE = "ROLLCAST_WORKSPACE"
 
 
-def read_project(file: Path, changes: dict[str, Any] | None = None) -> Settings:
-    """The file's settings with `changes` on top. Paths in the file are relative to it."""
+def read_project(
+    file: Path, changes: dict[str, Any] | None = None, *, only: Sequence[str] | None = None
+) -> Settings:
+    """The file's settings, or `only` some, with `changes` on top. Its paths are relative to it."""
     try:
         options = tomllib.loads(file.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise Refusal(f"{file} cannot be read: {error.strerror}. Check the path.") from None
     except ValueError as error:
         raise Refusal(f"{file} is not valid TOML: {error}. Correct it there.") from None
+    options = {name: value for name, value in options.items() if only is None or name in only}
     options = anchored({"workspace": default_workspace()} | options, file.parent)
     if os.environ.get(WORKSPACE_VARIABLE):
         options |= anchored({"workspace": default_workspace()}, Path.cwd())

@@ -25,3 +25,13 @@ def test_data_that_publishes_to_the_folders_project_gets_its_settings(tmp_path, 
 )
 def test_data_for_another_project_does_not(data, flags):
     assert not settings_of(data, flags).levels
+
+
+def test_a_query_that_publishes_to_the_project_gets_its_settings():
+    settings = settings_of(None, {"query": "SELECT 1", "name": "sales"})
+    assert (settings.levels, settings.data) == (["total"], None)
+
+
+def test_a_mistake_in_another_projects_settings_is_no_obstacle(tmp_path):
+    write_project(tmp_path, "horizn = 3")
+    assert settings_of("costs.csv", {}).horizon is None

@@ -1,13 +1,16 @@
+import os
 from concurrent.futures import BrokenExecutor
 
 import numpy as np
 import pytest
 
+from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.evaluation.backtest import FailedModel, train
 from rollcast.forecasting.evaluation.evaluate import evaluate
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.protocol import Model
+from rollcast.forecasting.parallel import map_processes
 from tests.panels import panel_of, seasonal_values
 
 PANEL, WINDOWS = panel_of(seasonal_values(3, 36)), Windows((24, 30), 3, lead_in=(18,))
@@ -48,3 +51,8 @@ def test_scores_by_series_name_their_series():
 def test_workers_that_die_fail_the_run_and_not_the_model():
     with pytest.raises(BrokenExecutor):
         trained_needing(24, BrokenExecutor)
+
+
+def test_a_local_worker_that_dies_gets_a_clear_message():
+    with pytest.raises(Failure, match=r"A worker process died \(arima, fitting\)"):
+        map_processes(os._exit, [1, 1], label="arima, fitting")
