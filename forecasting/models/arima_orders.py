@@ -95,7 +95,10 @@ def fit_terms(changes: Floats, season: int, terms: Terms) -> tuple[float, Floats
     if count <= parameters + 1:
         return np.inf, coefficients
     if coefficients.size:
-        coefficients = leastsq(errors, coefficients, ftol=1e-4, maxfev=30 * parameters)[0]
+        # SciPy's result can depend on the memory after the Jacobian, if the last column is nearly
+        # redundant. A spare coefficient, which nothing reads, puts a column of zeros there.
+        start = np.append(coefficients, 0)
+        coefficients = leastsq(errors, start, ftol=1e-4, maxfev=30 * (parameters + 1))[0][:-1]
         # The roots of these highest-power-first polynomials are the lag polynomials' inverses.
         if any(
             np.abs(np.roots(p)).max(initial=0) * MIN_ROOT > 1 for p in polynomials(coefficients)
