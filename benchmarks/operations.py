@@ -71,7 +71,7 @@ def commands(folder: Path, times: int) -> Costs:
 
 
 def history(folder: Path, times: int) -> Costs:
-    """1,000 series, after 6 monthly publications"""
+    """after 6 monthly publications of 1,000 series"""
     wide, quick = sales(1_000, 120), {"models": ["seasonal_naive", "theta"]}
     write_project(folder, saved(tidy(wide), folder / "sales.csv") | quick)
     with served(folder) as server:
@@ -96,7 +96,7 @@ def studies(folder: Path, times: int) -> Costs:
     for name, (length, flags) in runs.items():
         sales(1, length * times, "D").to_csv(folder / "series.csv")
         cost = measured(folder, ROLLCAST, "study", name, "series.csv", *flags.split())
-        yield f"`{f'{name} {flags}'.strip()}`, {length:,} days", cost
+        yield f"{length:,} days, `{f'{name} {flags}'.strip()}`", cost
 
 
 def main() -> None:
