@@ -24,8 +24,8 @@ def update_database(job: Job) -> None:
 
 
 @stage
-def prune_old(job: Job) -> None:
-    if job.settings.keep is not None and (count := prune(job.store, job.settings.keep)):
+def prune_old(job: Job, keep: int) -> None:
+    if count := prune(job.store, keep):
         log.info("Pruned the models and snapshots of old publications: %d", count)
 
 
@@ -41,8 +41,8 @@ def copy_table(job: Job, version: int | None) -> Path | None:
 def follow(job: Job, outcome: Outcome) -> Outcome:
     """One follower that fails does not hold up the others. The next run repairs it."""
     steps: dict[str, Callable[[], Path | None]] = {"Copy": lambda: copy_table(job, outcome.version)}
-    if job.settings.keep is not None:
-        steps["Pruning"] = lambda: prune_old(job)
+    if (keep := job.settings.keep) is not None:
+        steps["Pruning"] = lambda: prune_old(job, keep)
     steps["Registry"] = lambda: update_registry(job)
     if job.settings.publish_env is not None:
         steps["Database"] = lambda: update_database(job)
