@@ -19,13 +19,13 @@ import pandas as pd
 
 from benchmarks.panels import data_file
 from rollcast.forecasting import forecast
-from rollcast.forecasting.columns import ALL
 from rollcast.forecasting.decomposition import decompose
 from rollcast.forecasting.evaluation.metrics import score
+from rollcast.forecasting.evaluation.reconcile import reconcile
 from rollcast.forecasting.ingest import ingest
-from rollcast.forecasting.planning.earlier import MAX_PUBLICATIONS
-from rollcast.forecasting.planning.reconcile import reconcile
 from rollcast.forecasting.publishing.contents import write_contents
+from rollcast.forecasting.publishing.earlier import MAX_PUBLICATIONS
+from rollcast.forecasting.series.columns import ALL
 from rollcast.forecasting.settings.data import DataSettings
 from tests.panels import long_table, panel_of, seasonal_values
 

@@ -12,7 +12,7 @@ from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events.filters import EventFilter, EventNameFilter, EventResourceFilter
 from prefect.states import Cancelled, Crashed, Scheduled
 
-from rollcast.forecasting.notify import notify
+from rollcast.forecasting.runs.notify import notify
 from rollcast.forecasting.settings import Settings
 from rollcast.tasks.schedule import due_time, look_again
 

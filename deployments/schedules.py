@@ -13,8 +13,8 @@ from rollcast.flows.forecast import forecast
 from rollcast.flows.retrain import retrain
 from rollcast.flows.rollback import rollback
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.job import form_values
 from rollcast.forecasting.publishing.workspace import project_name
+from rollcast.forecasting.runs.request import form_values
 from rollcast.forecasting.settings import Settings
 
 

@@ -5,10 +5,10 @@ from datetime import date
 from prefect import State
 
 from rollcast.flows.launch import Horizon, project_flow, supervise
-from rollcast.forecasting.champion import Contest
-from rollcast.forecasting.job import Job
-from rollcast.forecasting.outcome import Outcome
-from rollcast.forecasting.review import Plan
+from rollcast.forecasting.runs.champion import Contest
+from rollcast.forecasting.runs.plan import Plan
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.status import Outcome
 from rollcast.tasks.cluster import cluster
 from rollcast.tasks.decompose import decompose
 from rollcast.tasks.ingest import ingest, snapshot

@@ -3,10 +3,10 @@
 from prefect import State
 
 from rollcast.flows.launch import project_flow, supervise
-from rollcast.forecasting.inputs import Inputs
-from rollcast.forecasting.job import Job
-from rollcast.forecasting.outcome import Outcome
-from rollcast.forecasting.review import Plan, plan_forecast
+from rollcast.forecasting.runs.inputs import Inputs
+from rollcast.forecasting.runs.plan import Plan, plan_forecast
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.status import Outcome
 from rollcast.tasks.cluster import cluster
 from rollcast.tasks.decompose import decompose
 from rollcast.tasks.ingest import ingest, review, snapshot

@@ -16,9 +16,9 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
 
 from rollcast.forecasting.errors import Failure, Refusal
-from rollcast.forecasting.job import Job, form_values
-from rollcast.forecasting.notify import notify
-from rollcast.forecasting.outcome import Held, Outcome, Stale
+from rollcast.forecasting.runs.notify import notify
+from rollcast.forecasting.runs.request import Job, form_values
+from rollcast.forecasting.runs.status import Held, Outcome, Stale
 from rollcast.forecasting.settings.file import read_project
 from rollcast.forecasting.settings.modelling import MAX_HORIZON
 from rollcast.tasks.artifacts import show

@@ -6,9 +6,9 @@ from prefect import State
 
 from rollcast.flows.forecast import republish
 from rollcast.flows.launch import Horizon, project_flow, supervise
-from rollcast.forecasting.job import Job
-from rollcast.forecasting.outcome import Outcome
-from rollcast.forecasting.review import plan_retraining
+from rollcast.forecasting.runs.plan import plan_retraining
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.status import Outcome
 from rollcast.tasks.cluster import cluster
 from rollcast.tasks.decompose import decompose
 from rollcast.tasks.ingest import ingest, review, snapshot

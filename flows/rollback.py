@@ -3,7 +3,7 @@
 from prefect import State
 
 from rollcast.flows.launch import project_flow, supervise
-from rollcast.forecasting.outcome import Outcome
+from rollcast.forecasting.runs.status import Outcome
 from rollcast.tasks.publish import restore
 
 

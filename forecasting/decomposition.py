@@ -12,10 +12,10 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
-from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
-from rollcast.forecasting.seasons import classical, repeating_lag, spans
+from rollcast.forecasting.series.columns import KEY_SUFFIX
+from rollcast.forecasting.series.seasons import classical, repeating_lag, spans
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -88,7 +88,7 @@ class Panel:
     @cached_property
     def sparse(self) -> Bools:
         # Imported here, because numba would slow down commands that only read data.
-        from rollcast.forecasting.oddities import is_sparse
+        from rollcast.forecasting.series.oddities import is_sparse
 
         return is_sparse(self.values)
 

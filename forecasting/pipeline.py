@@ -7,25 +7,25 @@ from typing import Any
 
 import pandas as pd
 
-from rollcast.forecasting.columns import key_renames
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import Evaluation, evaluate
+from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.windows import Windows, plan_windows
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.models.lineup import lineup
-from rollcast.forecasting.oddities import oddity_findings
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_threads
-from rollcast.forecasting.planning.drivers import driver_findings, with_drivers
-from rollcast.forecasting.planning.hierarchy import hierarchy_of, with_totals
 from rollcast.forecasting.planning.overrides import apply_overrides, read_overrides
-from rollcast.forecasting.publishing.formats import check_destination, write_table
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.seasons import repeating_lag
+from rollcast.forecasting.series.columns import key_renames
+from rollcast.forecasting.series.drivers import driver_findings, with_drivers
+from rollcast.forecasting.series.hierarchy import hierarchy_of, with_totals
+from rollcast.forecasting.series.oddities import oddity_findings
+from rollcast.forecasting.series.seasons import repeating_lag
 from rollcast.forecasting.settings import Settings, parse_settings
+from rollcast.forecasting.tables.formats import check_destination, write_table
 
 FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
 

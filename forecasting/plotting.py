@@ -8,8 +8,8 @@ import pandas as pd
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from rollcast.forecasting.columns import NUMBERS, series_names
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.series.columns import NUMBERS, series_names
 from rollcast.forecasting.settings.validation import suggestion
 
 if TYPE_CHECKING:

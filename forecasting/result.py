@@ -10,8 +10,8 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation.evaluate import Evaluation
+from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.spans import span_totals
 

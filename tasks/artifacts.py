@@ -5,7 +5,7 @@ import re
 import pandas as pd
 from prefect.artifacts import create_markdown_artifact
 
-from rollcast.forecasting.outcome import Outcome
+from rollcast.forecasting.runs.status import Outcome
 
 
 def show(project: str, outcome: Outcome) -> None:

@@ -14,8 +14,8 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation import backtest
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
+from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.windows import Windows
-from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.ingest import Ingested
 from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
@@ -59,7 +59,7 @@ def train_on_cluster(
 ) -> Candidate | FailedModel:
     if _OPEN.get() is None:
         return backtest.train(name, model, panel, windows, seed=seed)
-    from rollcast.forecasting import sharding
+    from rollcast.forecasting.evaluation import sharding
 
     return compute(sharding.train, name, model, panel, windows, seed=seed)
 
@@ -77,6 +77,6 @@ def reuse_on_cluster(forecaster: Forecaster, ingested: Ingested, settings: Setti
 
 class _Remote(Fitted):
     def predict(self, panel: Panel, horizon: int) -> Floats:
-        from rollcast.forecasting import sharding
+        from rollcast.forecasting.evaluation import sharding
 
         return compute(sharding.predict, self.model, self.state, panel, horizon)

@@ -14,7 +14,7 @@ from joblib import cpu_count
 from prefect_dask import DaskTaskRunner
 
 from rollcast.forecasting.errors import Failure
-from rollcast.forecasting.sharding import run_sharded
+from rollcast.forecasting.evaluation.sharding import run_sharded
 
 log = logging.getLogger(__name__)
 

@@ -4,8 +4,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rollcast.forecasting import decomposition
-from rollcast.forecasting.drafting import Run
-from rollcast.forecasting.publishing.formats import write_table
+from rollcast.forecasting.runs.staging import Run
+from rollcast.forecasting.tables.formats import write_table
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import client_of
 

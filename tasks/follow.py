@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from rollcast.forecasting.errors import Failure, Refusal
-from rollcast.forecasting.job import Job
-from rollcast.forecasting.outcome import Outcome
 from rollcast.forecasting.publishing.copying import copy_out
 from rollcast.forecasting.publishing.database import sync_database, view_name
 from rollcast.forecasting.publishing.pruning import prune
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.status import Outcome
 from rollcast.tasks.register import update_registry
 from rollcast.tasks.stage import reaching_database, stage
 

@@ -3,11 +3,11 @@
 import logging
 from collections.abc import Callable
 
-from rollcast.forecasting.drafting import Run
-from rollcast.forecasting.inputs import Inputs
-from rollcast.forecasting.job import Job
 from rollcast.forecasting.publishing.snapshots import save_snapshot
-from rollcast.forecasting.review import Plan
+from rollcast.forecasting.runs.inputs import Inputs
+from rollcast.forecasting.runs.plan import Plan
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.staging import Run
 from rollcast.tasks.stage import reaching_database, stage
 
 log = logging.getLogger(__name__)

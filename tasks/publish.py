@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from rollcast.forecasting.drafting import Draft, Run
-from rollcast.forecasting.job import Job
-from rollcast.forecasting.outcome import Outcome, Status
 from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT, WORKBOOK
 from rollcast.forecasting.publishing.store import Publication
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.staging import Draft, Run
+from rollcast.forecasting.runs.status import Outcome, Status
 from rollcast.tasks.links import mlflow_links
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import client_of

@@ -1,6 +1,6 @@
 """Put right whatever the last run left undone."""
 
-from rollcast.forecasting.job import Job
+from rollcast.forecasting.runs.request import Job
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import PROJECT_TAG, client_of
 

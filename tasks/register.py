@@ -11,10 +11,10 @@ from mlflow.entities.model_registry import ModelVersion
 from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
-from rollcast.forecasting.drafting import Draft, Run
-from rollcast.forecasting.job import Job
 from rollcast.forecasting.publishing import saved_model
 from rollcast.forecasting.publishing.store import Publication
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.staging import Draft, Run
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import PROJECT_TAG, client_of, create_parent
 

@@ -10,7 +10,7 @@ import pandas as pd
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from rollcast.forecasting.publishing.formats import write_table
+from rollcast.forecasting.tables.formats import write_table
 from rollcast.tasks import tracking_runs
 from rollcast.tasks.tracking_store import experiment_id, open_store
 

@@ -13,16 +13,16 @@ from mlflow.entities import Run as MlflowRun
 from mlflow.entities import RunTag
 from prefect.runtime import flow_run
 
-from rollcast.forecasting.champion import Verdict
-from rollcast.forecasting.drafting import Draft, Run
 from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
-from rollcast.forecasting.inputs import RELEASE, Inputs
-from rollcast.forecasting.job import Job
 from rollcast.forecasting.models.protocol import Fitted
 from rollcast.forecasting.publishing.contents import read_track_record
-from rollcast.forecasting.publishing.formats import write_table
 from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT
-from rollcast.forecasting.review import Plan
+from rollcast.forecasting.runs.champion import Verdict
+from rollcast.forecasting.runs.inputs import RELEASE, Inputs
+from rollcast.forecasting.runs.plan import Plan
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.staging import Draft, Run
+from rollcast.forecasting.tables.formats import write_table
 from rollcast.tasks.links import prefect_url, save_views
 from rollcast.tasks.plots import save_step_plots
 from rollcast.tasks.stage import stage

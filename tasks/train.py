@@ -2,10 +2,10 @@
 
 import logging
 
-from rollcast.forecasting.champion import Verdict
-from rollcast.forecasting.drafting import Run
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.models.protocol import Model
+from rollcast.forecasting.runs.champion import Verdict
+from rollcast.forecasting.runs.staging import Run
 from rollcast.tasks.cluster import train_on_cluster
 from rollcast.tasks.stage import stage
 

@@ -2,9 +2,15 @@
 
 import logging
 
-from rollcast.forecasting.champion import Verdict
 from rollcast.forecasting.decomposition import Decomposition
-from rollcast.forecasting.drafting import Draft, Run, draft_backtest, draft_reused, draft_trained
+from rollcast.forecasting.runs.champion import Verdict
+from rollcast.forecasting.runs.staging import (
+    Draft,
+    Run,
+    draft_backtest,
+    draft_reused,
+    draft_trained,
+)
 from rollcast.tasks.cluster import reuse_on_cluster
 from rollcast.tasks.stage import stage
 

@@ -47,8 +47,8 @@ def rollback(*arguments: str, flags: ProjectFlags = None) -> None:
         raise Refusal("Give at most one version and one project, as in: rollcast rollback 3")
     version = versions[0] if versions else None
     settings = _published_project(projects[0] if projects else None, flags)
-    from rollcast.forecasting.job import Job
     from rollcast.forecasting.publishing.store import Store
+    from rollcast.forecasting.runs.request import Job
 
     Store.of(settings).rollback_target(version)
     run_flow("rollback", Job(settings), version=version)

@@ -9,8 +9,8 @@ from rollcast.deployments.flags import SettingFlags, given
 from rollcast.deployments.project import Target, settings_with_data
 
 if TYPE_CHECKING:
-    from rollcast.forecasting.job import Job
-    from rollcast.forecasting.outcome import Outcome
+    from rollcast.forecasting.runs.request import Job
+    from rollcast.forecasting.runs.status import Outcome
 
 # So that the leaderboard fits a terminal.
 _LEFT_TO_THE_REPORT = ["mae", "smape", "seconds"]
@@ -37,7 +37,7 @@ def forecast(data: Target = None, /, *, force: bool = False, flags: SettingFlags
         force: Publish even if the data looks broken, or nothing changed.
     """
     job = _prepare(data, flags, force=force)
-    from rollcast.forecasting.review import check_champion
+    from rollcast.forecasting.runs.plan import check_champion
 
     if job.inputs is not None:
         check_champion(job, job.inputs)
@@ -68,7 +68,7 @@ def run_flow(name: str, job: "Job", **parameters: Any) -> None:
 def _prepare(data: str | None, flags: Any, **options: Any) -> "Job":
     """Everything that can be refused is refused here, before any server starts."""
     settings = settings_with_data(data, given(flags))
-    from rollcast.forecasting.job import Job
+    from rollcast.forecasting.runs.request import Job
 
     return Job.prepare(settings, **options)
 

@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
-from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.blend import Blend
 from rollcast.forecasting.evaluation.fallback import FALLBACK, or_fallback
+from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.intervals import BOUNDS
+from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
 from rollcast.forecasting.evaluation.metrics import coverage, score, window_scales
+from rollcast.forecasting.evaluation.reconcile import bottom_up, reconcile
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.planning.hierarchy import hierarchy_of
-from rollcast.forecasting.planning.level_intervals import LevelIntervals
-from rollcast.forecasting.planning.reconcile import bottom_up, reconcile
 from rollcast.forecasting.planning.spans import step_correlation
+from rollcast.forecasting.series.columns import KEY_SUFFIX
+from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 BLEND = "blend"
 

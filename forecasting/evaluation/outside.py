@@ -8,17 +8,17 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats, Ints, ratio
-from rollcast.forecasting.columns import OUTPUT_COLUMNS, series_names
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.evaluate import Evaluation
 from rollcast.forecasting.evaluation.metrics import score
 from rollcast.forecasting.evaluation.windows import MIN_SCORED_HISTORY, Windows, windows_at
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.numbers import holds_numbers
-from rollcast.forecasting.ingest.table import names
+from rollcast.forecasting.ingest.second_table import SideTable
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.planning.reading import SideTable
+from rollcast.forecasting.series.columns import OUTPUT_COLUMNS, series_names
 from rollcast.forecasting.settings.modelling import MAX_HORIZON
+from rollcast.forecasting.tables.numbers import holds_numbers
+from rollcast.forecasting.tables.table import names
 
 MAX_CUTOFFS = 100
 ID_SEPARATORS = ("/", "_", "-", "|", " / ")

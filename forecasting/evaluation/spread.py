@@ -4,8 +4,8 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.smoothing import first_observed, kernel
-from rollcast.forecasting.oddities import mended
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.oddities import mended
 
 # With one observation, errors are taken to be this share of it. The guess fades as more arrive.
 FIRST_GUESS = 0.3

@@ -4,9 +4,9 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Bools, Floats, first_and_last
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.wording import counted, listed, listed_series, period_name
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import Absent, Aggregate
+from rollcast.forecasting.tables.wording import counted, listed, listed_series, period_name
 from rollcast.forecasting.timeline import Timeline
 
 

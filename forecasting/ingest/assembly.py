@@ -12,14 +12,14 @@ from rollcast.forecasting.ingest.cells import Cells
 from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
 from rollcast.forecasting.ingest.frequency import choose_calendar
 from rollcast.forecasting.ingest.ingested import Ingested
-from rollcast.forecasting.ingest.limits import check_panel
-from rollcast.forecasting.ingest.numbers import Numbers, read_numbers, suspicious_values
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.series import name_series
 from rollcast.forecasting.ingest.totals import find_totals, refuse_subtotal_rows
-from rollcast.forecasting.ingest.wording import counted, listed_series, quoted
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.limits import check_panel
+from rollcast.forecasting.tables.numbers import Numbers, read_numbers, suspicious_values
+from rollcast.forecasting.tables.wording import counted, listed_series, quoted
 
 _PLANNING_REACH = np.timedelta64(5 * 365, "D")
 _NOT_CHOICES = {"data", "query", "source_env", "as_of"}

@@ -9,8 +9,8 @@ from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.rows import Rows
-from rollcast.forecasting.ingest.wording import counted, listed_series, period_name
 from rollcast.forecasting.settings.data import Aggregate
+from rollcast.forecasting.tables.wording import counted, listed_series, period_name
 from rollcast.forecasting.timeline import Timeline
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Ints
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.ingest.labels import Labels
-from rollcast.forecasting.ingest.table import Column, Table, names
-from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.labels import Labels
+from rollcast.forecasting.tables.table import Column, Table, names
+from rollcast.forecasting.tables.wording import quoted
 
 _FISCAL_REMEDY = (
     "seems to count fiscal years. If a year from April to March is named for its start, give "

@@ -12,12 +12,12 @@ import pyarrow as pa
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.labels import is_period, month_number
-from rollcast.forecasting.ingest.limits import check_rows
 from rollcast.forecasting.ingest.periods import find_time
-from rollcast.forecasting.ingest.table import Column, Table, combined, folded, text_column
-from rollcast.forecasting.ingest.wording import counted, quoted
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.labels import is_period, month_number
+from rollcast.forecasting.tables.limits import check_rows
+from rollcast.forecasting.tables.table import Column, Table, combined, folded, text_column
+from rollcast.forecasting.tables.wording import counted, quoted
 
 FILE_DATE = "date in file name"
 

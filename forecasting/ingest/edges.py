@@ -8,11 +8,11 @@ from rollcast.forecasting.arrays import Bools, sorted_distinct
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.frequency import Calendar
-from rollcast.forecasting.ingest.labels import Stamps
 from rollcast.forecasting.ingest.periods import Periods
-from rollcast.forecasting.ingest.table import Table
-from rollcast.forecasting.ingest.wording import counted, listed, period_name
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.labels import Stamps
+from rollcast.forecasting.tables.table import Table
+from rollcast.forecasting.tables.wording import counted, listed, period_name
 from rollcast.forecasting.timeline import MONTHS_IN
 
 _QUARTER, _YEAR = 90, 366

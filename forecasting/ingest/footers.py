@@ -7,12 +7,12 @@ import numpy as np
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.frequency import FINE_TO_COARSE
-from rollcast.forecasting.ingest.numbers import is_no_value, is_number
 from rollcast.forecasting.ingest.periods import Periods, on_month_starts
-from rollcast.forecasting.ingest.table import Column, Table, folded, names
 from rollcast.forecasting.ingest.totals import TOTAL
-from rollcast.forecasting.ingest.wording import counted, quoted
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.numbers import is_no_value, is_number
+from rollcast.forecasting.tables.table import Column, Table, folded, names
+from rollcast.forecasting.tables.wording import counted, quoted
 
 
 def dated_rows(

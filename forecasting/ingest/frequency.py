@@ -7,9 +7,9 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Ints, sorted_distinct
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.ingest.labels import Stamps
 from rollcast.forecasting.ingest.periods import Periods
 from rollcast.forecasting.settings.data import DataSettings, Frequency
+from rollcast.forecasting.tables.labels import Stamps
 from rollcast.forecasting.timeline import MONTHS_IN, Timeline
 
 FINE_TO_COARSE: list[Frequency] = ["hourly", "daily", "weekly", "monthly", "quarterly", "yearly"]

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.wording import counted, listed, period_name, quoted
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.tables.wording import counted, listed, period_name, quoted
 
 _LAYOUTS = {
     "long": "a row for each observation",

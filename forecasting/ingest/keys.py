@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.frequency import spacing
 from rollcast.forecasting.ingest.periods import Periods
-from rollcast.forecasting.ingest.table import Column, Table, combined, names
+from rollcast.forecasting.tables.table import Column, Table, combined, names
 
 _SERIES_WORDS = re.compile(
     r"sku|item|product|part|article|material|series|store|shop|branch|dept|department|region|"

@@ -5,21 +5,21 @@ from dataclasses import replace
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.footers import dated_rows
-from rollcast.forecasting.ingest.header import period_positions
 from rollcast.forecasting.ingest.keys import find_keys, is_identifier, is_numbering
-from rollcast.forecasting.ingest.labels import is_period
-from rollcast.forecasting.ingest.numbers import holds_numbers, is_number
 from rollcast.forecasting.ingest.periods import calendar_part, find_time, read_periods
 from rollcast.forecasting.ingest.rows import Rows, unused_names
-from rollcast.forecasting.ingest.table import Column, Table, folded, names
 from rollcast.forecasting.ingest.wide import (
     fits_periods,
     grid_columns,
     periods_from_headers,
     series_from_headers,
 )
-from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.settings.data import DataSettings, Layout
+from rollcast.forecasting.tables.header import period_positions
+from rollcast.forecasting.tables.labels import is_period
+from rollcast.forecasting.tables.numbers import holds_numbers, is_number
+from rollcast.forecasting.tables.table import Column, Table, folded, names
+from rollcast.forecasting.tables.wording import quoted
 
 _VALUE_NAMES = (["value"], ["y"], ["obs", "value"], ["target"])
 

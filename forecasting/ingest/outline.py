@@ -7,10 +7,10 @@ import numpy as np
 from rollcast.forecasting.arrays import Bools
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.keys import is_identifier
-from rollcast.forecasting.ingest.numbers import holds_numbers
 from rollcast.forecasting.ingest.periods import calendar_part
-from rollcast.forecasting.ingest.table import Column, Table, names
-from rollcast.forecasting.ingest.wording import counted
+from rollcast.forecasting.tables.numbers import holds_numbers
+from rollcast.forecasting.tables.table import Column, Table, names
+from rollcast.forecasting.tables.wording import counted
 
 _FEWEST_BLANK = 0.2
 

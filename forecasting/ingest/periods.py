@@ -13,11 +13,11 @@ from numpy.typing import NDArray
 from rollcast.forecasting.arrays import Bools, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.doubts import fiscal_years, settle
-from rollcast.forecasting.ingest.labels import Stamps, is_period, month_number, read_labels
-from rollcast.forecasting.ingest.numbers import is_number
-from rollcast.forecasting.ingest.table import Column, Table, a_row_of_each, combined, names
-from rollcast.forecasting.ingest.wording import quoted
 from rollcast.forecasting.settings.data import DataSettings, DateOrder
+from rollcast.forecasting.tables.labels import Stamps, is_period, month_number, read_labels
+from rollcast.forecasting.tables.numbers import is_number
+from rollcast.forecasting.tables.table import Column, Table, a_row_of_each, combined, names
+from rollcast.forecasting.tables.wording import quoted
 
 _PARTS = {
     "year": r"(fiscal |calendar |iso )?(year|yr)|jahr|année|año|ano|anno|jaar|år",

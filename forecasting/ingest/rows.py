@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from rollcast.forecasting.ingest.periods import Periods
-from rollcast.forecasting.ingest.table import Column, Table
+from rollcast.forecasting.tables.table import Column, Table
 
 
 @dataclass(frozen=True)

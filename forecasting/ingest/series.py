@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.rows import Rows
-from rollcast.forecasting.ingest.table import Coded, a_row_of_each, combined, rewritten
 from rollcast.forecasting.ingest.totals import BLANK
-from rollcast.forecasting.ingest.wording import counted, quoted
+from rollcast.forecasting.tables.table import Coded, a_row_of_each, combined, rewritten
+from rollcast.forecasting.tables.wording import counted, quoted
 
 
 def name_series(rows: Rows, *, verbatim: bool) -> tuple[Ints, pd.DataFrame, list[Finding]]:

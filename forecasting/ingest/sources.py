@@ -11,12 +11,12 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.ingest import limits
-from rollcast.forecasting.ingest.delimited import read_delimited
 from rollcast.forecasting.ingest.drops import stack_drops
-from rollcast.forecasting.ingest.table import Column, Table, header_names
-from rollcast.forecasting.ingest.workbook import read_workbook
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables import limits
+from rollcast.forecasting.tables.delimited import read_delimited
+from rollcast.forecasting.tables.table import Column, Table, header_names
+from rollcast.forecasting.tables.workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 _PARQUET = (".parquet", ".pq")
@@ -33,7 +33,7 @@ def read_source(settings: DataSettings, frame: pd.DataFrame | pd.Series | None =
     if frame is not None:
         return _with_rows(_from_frame(frame, "DataFrame"))
     if settings.query is not None:
-        from rollcast.forecasting.ingest.database import read_query
+        from rollcast.forecasting.tables.database import read_query
 
         frame = read_query(settings.query, settings.source_env)
         return _with_rows(_from_frame(frame, "SQL result"))

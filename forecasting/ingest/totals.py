@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from rollcast.forecasting.arrays import Bools, Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.rows import Rows
-from rollcast.forecasting.ingest.wording import quoted
+from rollcast.forecasting.tables.wording import quoted
 
 BLANK = "(blank)"
 _WORDS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|overall"

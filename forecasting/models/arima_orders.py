@@ -12,7 +12,7 @@ from scipy.optimize import leastsq
 from scipy.signal import lfilter
 
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.seasons import classical
+from rollcast.forecasting.series.seasons import classical
 
 SEASONAL_STRENGTH = 0.64
 MIN_ROOT = 1.01

@@ -10,10 +10,10 @@ from pydantic import AfterValidator, Field
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.models.wrapper import Wrapper
-from rollcast.forecasting.oddities import since_launch
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_processes
-from rollcast.forecasting.seasons import classical, loess_seasons
+from rollcast.forecasting.series.oddities import since_launch
+from rollcast.forecasting.series.seasons import classical, loess_seasons
 
 MAX_SEASON = 10_000
 # Fewer values than this are decomposed in less time than it takes to start a worker.

@@ -8,8 +8,8 @@ from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.effects import effect_of_drivers, learn_effects
 from rollcast.forecasting.models.protocol import Fitted, Model, State
 from rollcast.forecasting.models.wrapper import Wrapper
-from rollcast.forecasting.oddities import since_launch
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.oddities import since_launch
 
 EFFECTS = "driver_effects"
 

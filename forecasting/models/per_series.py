@@ -14,10 +14,10 @@ from pydantic import Field
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Failure
-from rollcast.forecasting.models.gaps import fill_gaps
 from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_processes
+from rollcast.forecasting.series.gaps import fill_gaps
 from rollcast.forecasting.timeline import Timeline
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from numba import njit
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.protocol import Model, State
-from rollcast.forecasting.oddities import mended
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.series.oddities import mended
 from rollcast.forecasting.timeline import Timeline
 
 # All of fastmath but its promise that there is no NaN.

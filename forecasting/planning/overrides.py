@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, Ints
-from rollcast.forecasting.columns import NUMBERS, find_rows, period_names, series_names
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.second_table import SideTable
 from rollcast.forecasting.ingest.sources import NoRows
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.planning.hierarchy import Hierarchy, hierarchy_of
-from rollcast.forecasting.planning.reading import SideTable
+from rollcast.forecasting.series.columns import NUMBERS, find_rows, period_names, series_names
+from rollcast.forecasting.series.hierarchy import Hierarchy, hierarchy_of
 
 FOLLOWS = "follows an override at another level"
 

@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, Ints, ratio
-from rollcast.forecasting.columns import NUMBERS
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.planning.hierarchy import bridged_history, hierarchy_of
+from rollcast.forecasting.series.columns import NUMBERS
+from rollcast.forecasting.series.hierarchy import bridged_history, hierarchy_of
 
 MAX_STEPS = 64
 PRIOR_CORRELATION = 0.5

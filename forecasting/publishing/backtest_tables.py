@@ -9,8 +9,8 @@ import pandas as pd
 from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
 from rollcast.forecasting.evaluation.evaluate import Evaluation
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.publishing.layout import read_detail
+from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 WINDOWS_KEPT = 3
 

@@ -9,15 +9,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.columns import period_names
 from rollcast.forecasting.evaluation.fallback import FALLBACK
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.planning.attention import Attention, needing_attention
-from rollcast.forecasting.planning.earlier import read_earlier
-from rollcast.forecasting.planning.hierarchy import hierarchy_of
-from rollcast.forecasting.planning.track_record import TrackRecord, score_earlier
+from rollcast.forecasting.publishing.attention import Attention, needing_attention
 from rollcast.forecasting.publishing.backtest_tables import BacktestTables
-from rollcast.forecasting.publishing.formats import replacing, write_table
+from rollcast.forecasting.publishing.earlier import read_earlier
 from rollcast.forecasting.publishing.layout import (
     FORECAST_CSV,
     FORECAST_PARQUET,
@@ -27,7 +23,11 @@ from rollcast.forecasting.publishing.layout import (
     read_detail,
     write_details,
 )
+from rollcast.forecasting.publishing.track_record import TrackRecord, score_earlier
 from rollcast.forecasting.result import Result
+from rollcast.forecasting.series.columns import period_names
+from rollcast.forecasting.series.hierarchy import hierarchy_of
+from rollcast.forecasting.tables.formats import replacing, write_table
 
 if TYPE_CHECKING:
     from rollcast.forecasting.decomposition import Decomposition

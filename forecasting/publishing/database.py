@@ -14,12 +14,12 @@ import sqlalchemy as sql
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.schema import CreateColumn, CreateView, DropView
 
-from rollcast.forecasting.columns import KEY_SUFFIX
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.ingest.database import connected
 from rollcast.forecasting.publishing.layout import FORECAST_PARQUET
 from rollcast.forecasting.publishing.store import Publication, Store
+from rollcast.forecasting.series.columns import KEY_SUFFIX
 from rollcast.forecasting.settings import Settings
+from rollcast.forecasting.tables.database import connected
 
 BATCH_ROWS = 50_000
 MAX_NAME_BYTES = 63

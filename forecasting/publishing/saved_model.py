@@ -9,12 +9,12 @@ from typing import Any
 
 import pandas as pd
 
-from rollcast.forecasting.forecaster import Forecaster
+from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.ingest import ingest
-from rollcast.forecasting.inputs import Inputs
 from rollcast.forecasting.pipeline import reuse
 from rollcast.forecasting.publishing.records import Record
 from rollcast.forecasting.publishing.snapshots import snapshot_settings
+from rollcast.forecasting.runs.inputs import Inputs
 from rollcast.forecasting.settings import Settings, parse_settings
 from rollcast.forecasting.settings.file import anchored
 from rollcast.forecasting.settings.operations import OperationSettings

@@ -9,9 +9,9 @@ from rollcast.forecasting.errors import check_format
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.ingest.tidy import tidy_settings, tidy_table
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.publishing.formats import write_table
 from rollcast.forecasting.publishing.records import FORMAT_VERSION, flush
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.formats import write_table
 
 _ATTRIBUTE = "rollcast"
 

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.planning.overrides import FOLLOWS
-from rollcast.forecasting.planning.track_record import TrackRecord
 from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
 from rollcast.forecasting.publishing.layout import (
     FORECAST_PARQUET,
     read_about,
     read_detail,
 )
-from rollcast.forecasting.publishing.sheets import PERCENT_SUFFIX, write_sheets
+from rollcast.forecasting.publishing.track_record import TrackRecord
+from rollcast.forecasting.tables.sheets import PERCENT_SUFFIX, write_sheets
 
 _BOUNDS = ("lo_95", "lo_80", "hi_80", "hi_95")
 _DATE_FORMATS = {"hourly": "yyyy-mm-dd hh:mm", "monthly": "mmm yyyy", "yearly": "yyyy"}

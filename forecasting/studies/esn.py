@@ -16,7 +16,7 @@ from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.models.esn import Search, Trial, try_settings
 from rollcast.forecasting.models.reservoir import Reservoir
 from rollcast.forecasting.parallel import chunks
-from rollcast.forecasting.seasons import spans
+from rollcast.forecasting.series.seasons import spans
 from rollcast.forecasting.settings.data import DataSettings
 
 SPLITS = ("60/20/20",)

@@ -19,7 +19,7 @@ from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.models.ensemble.scaling import Scaling
 from rollcast.forecasting.models.naive import SeasonalNaive
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.seasons import spans
+from rollcast.forecasting.series.seasons import spans
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.settings.modelling import ModellingSettings
 from rollcast.forecasting.settings.validation import validated

@@ -9,10 +9,10 @@ from prefect.logging.handlers import APILogWorker
 from rollcast.flows.launch import launch
 from rollcast.flows.retrain import retrain
 from rollcast.flows.rollback import rollback
-from rollcast.forecasting import inputs
 from rollcast.forecasting.errors import Failure, Refusal
-from rollcast.forecasting.job import Job
 from rollcast.forecasting.publishing.store import Store
+from rollcast.forecasting.runs import inputs
+from rollcast.forecasting.runs.request import Job
 from rollcast.tasks import follow
 from tests.flows.observing import assert_all_agree, last_flow_run, published
 from tests.postgres import PASSWORD

@@ -8,7 +8,7 @@ import pytest
 
 from rollcast.flows.forecast import forecast
 from rollcast.flows.rollback import rollback
-from rollcast.forecasting.outcome import Held
+from rollcast.forecasting.runs.status import Held
 from tests.flows.observing import assert_all_agree, published
 from tests.projects import HISTORY, Project
 

@@ -21,9 +21,9 @@ from rollcast.flows.rollback import rollback
 from rollcast.forecasting import forecast
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation import backtest as training
-from rollcast.forecasting.job import Job
 from rollcast.forecasting.models.lineup import DEFAULT_MODELS
-from rollcast.forecasting.outcome import Held
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.status import Held
 from rollcast.tasks.tracking_store import tracking_uri
 from tests.flows.observing import (
     artifacts,

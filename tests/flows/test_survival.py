@@ -17,7 +17,7 @@ from rollcast.deployments.servers.launch import mlflow_ui
 from rollcast.flows.launch import launch
 from rollcast.flows.retrain import retrain
 from rollcast.forecasting.errors import Failure
-from rollcast.forecasting.job import Job
+from rollcast.forecasting.runs.request import Job
 from rollcast.forecasting.settings import parse_settings
 from rollcast.tasks.tracking_store import open_store, tracking_uri
 from tests.flows import forks

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rollcast.forecasting import forecast
-from rollcast.forecasting.oddities import is_sparse, mended
+from rollcast.forecasting.series.oddities import is_sparse, mended
 from tests.panels import long_table, panel_of, seasonal_values
 
 SMOOTHERS = "naive,drift,seasonal_naive,imapa,theta,ets"

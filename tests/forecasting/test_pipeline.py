@@ -11,8 +11,8 @@ from rollcast.forecasting import forecast
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import evaluate
+from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.windows import plan_windows
-from rollcast.forecasting.forecaster import Forecaster
 from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.naive import Drift, Naive
 from tests.panels import long_table, panel_of, seasonal_values

@@ -11,11 +11,11 @@ import pytest
 
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.evaluation.backtest import train
+from rollcast.forecasting.evaluation.sharding import SHARD_SERIES
 from rollcast.forecasting.evaluation.windows import plan_windows
 from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.parallel import map_processes
-from rollcast.forecasting.sharding import SHARD_SERIES
 from rollcast.tasks import dask_cluster
 from rollcast.tasks.cluster import cluster, compute, train_on_cluster
 from tests.dask_scheduler import dask_scheduler

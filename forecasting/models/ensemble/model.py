@@ -18,9 +18,9 @@ from rollcast.forecasting.models.ensemble.filters import (
 )
 from rollcast.forecasting.models.ensemble.method import forecast_members, train_ensemble
 from rollcast.forecasting.models.ensemble.scaling import Scaling
-from rollcast.forecasting.models.gaps import fill_gaps
 from rollcast.forecasting.models.protocol import Fitted, Model, State
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.gaps import fill_gaps
 from rollcast.forecasting.settings.validation import suggestion
 
 log = logging.getLogger(__name__)

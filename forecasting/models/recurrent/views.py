@@ -8,9 +8,9 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.models.smoothing import Smoother, first_observed, kernel, line
-from rollcast.forecasting.oddities import mended
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.series.oddities import mended
 
 CYCLES_BACK = 3
 MEMORY = 500

@@ -13,14 +13,14 @@ import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rollcast.forecasting.arrays import ratio
-from rollcast.forecasting.columns import amount, period_names, series_names
 from rollcast.forecasting.models.catalog import MODELS
-from rollcast.forecasting.planning.earlier import Earlier
 from rollcast.forecasting.planning.overrides import FOLLOWS
+from rollcast.forecasting.publishing.earlier import Earlier
 from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
 from rollcast.forecasting.publishing.report.headline import headline
 from rollcast.forecasting.publishing.report.series import Packed, pack_series
 from rollcast.forecasting.result import Result
+from rollcast.forecasting.series.columns import amount, period_names, series_names
 
 if TYPE_CHECKING:
     from rollcast.forecasting.decomposition import Decomposition

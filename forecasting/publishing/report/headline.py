@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, ratio
-from rollcast.forecasting.columns import ALL, NUMBERS, period_names
-from rollcast.forecasting.planning.earlier import Earlier, to_compare_with
-from rollcast.forecasting.planning.hierarchy import bridged_history, hierarchy_of
+from rollcast.forecasting.publishing.earlier import Earlier, to_compare_with
 from rollcast.forecasting.result import Result
+from rollcast.forecasting.series.columns import ALL, NUMBERS, period_names
+from rollcast.forecasting.series.hierarchy import bridged_history, hierarchy_of
 
 UNITS = {
     "hourly": "hour",

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats, Ints
-from rollcast.forecasting.columns import NUMBERS, period_names, series_names
-from rollcast.forecasting.planning.earlier import Earlier, to_compare_with
-from rollcast.forecasting.planning.hierarchy import hierarchy_of
 from rollcast.forecasting.publishing.backtest_tables import WINDOWS_KEPT, BacktestTables
+from rollcast.forecasting.publishing.earlier import Earlier, to_compare_with
 from rollcast.forecasting.publishing.report.headline import axis
 from rollcast.forecasting.result import Result
+from rollcast.forecasting.series.columns import NUMBERS, period_names, series_names
+from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 if TYPE_CHECKING:
     from rollcast.forecasting.decomposition import Decomposition

@@ -5,7 +5,7 @@ import sys
 import pandas as pd
 import pytest
 
-from rollcast.forecasting.ingest import limits
+from rollcast.forecasting.tables import limits
 from tests.forecasting.ingest.tables import counts, monthly, rows, shops
 
 CLEAN = "shop,month,sales\nYork,2020-01,5\nYork,2020-02,6\nBath,2020-01,7\nBath,2020-02,8\n"

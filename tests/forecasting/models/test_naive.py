@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rollcast.forecasting.models.catalog import build
-from rollcast.forecasting.models.gaps import fill_gaps
+from rollcast.forecasting.series.gaps import fill_gaps
 from tests.panels import panel_of
 
 GAP = np.nan

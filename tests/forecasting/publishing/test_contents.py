@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.publishing import contents, sheets
-from rollcast.forecasting.publishing.formats import write_table
+from rollcast.forecasting.publishing import contents
+from rollcast.forecasting.tables import sheets
+from rollcast.forecasting.tables.formats import write_table
 from tests.panels import long_table, panel_of, seasonal_values
 from tests.publications import publish
 

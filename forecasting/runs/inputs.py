@@ -1,0 +1,81 @@
+"""A run's data, models and windows, with the digests that tell one run's from another's."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from rollcast.forecasting.evaluation.outside import Outside, read_outside
+from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.ingest import Ingested, ingest
+from rollcast.forecasting.models.lineup import lineup
+from rollcast.forecasting.models.protocol import Model
+from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.pipeline import prepare
+from rollcast.forecasting.planning.overrides import read_overrides
+from rollcast.forecasting.runs.champion import recipe_of
+from rollcast.forecasting.runs.guards import last_period
+from rollcast.forecasting.settings import Settings
+from rollcast.forecasting.settings.modelling import ModellingSettings
+from rollcast.forecasting.settings.planning import PlanningSettings
+
+RELEASE = version("rollcast")
+_CHOICES = {*ModellingSettings.model_fields, *PlanningSettings.model_fields, "tolerance"}
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """What was read.
+
+    Attributes:
+        panel: What the models see: `ingested.panel`, with totals and calendar drivers.
+        fingerprint: Of the data alone, however it was laid out and wherever it came from.
+        choices: The settings that shape the forecast, as JSON. None names a place or a secret.
+    """
+
+    ingested: Ingested
+    panel: Panel
+    windows: Windows
+    models: dict[str, Model]
+    fingerprint: str
+    choices: dict[str, Any]
+    overrides: pd.DataFrame | None = None
+    outside: Outside | None = None
+
+    @property
+    def cutoff(self) -> str:
+        return last_period(self.panel)
+
+    @property
+    def digest(self) -> str:
+        """Equal for runs that would train the same model."""
+        return _digest(self.fingerprint, self.panel.grace, self.choices, RELEASE)
+
+    @property
+    def overrides_digest(self) -> str | None:
+        return None if self.overrides is None else _digest(self.overrides.to_csv(index=False))
+
+    @property
+    def snapshot(self) -> str:
+        return f"{self.cutoff[:10]}-{_digest(self.fingerprint, self.panel.grace)[:16]}.parquet"
+
+
+def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
+    models = lineup(settings.models)
+    ingested = ingest(settings)
+    panel, windows = prepare(ingested, settings)
+    outside = None if against is None else read_outside(against, panel)
+    windows = windows if outside is None else outside.windows
+    choices = settings.model_dump(mode="json", include=_CHOICES - {"overrides"})
+    choices |= {"horizon": windows.horizon, "models": recipe_of(models)}
+    overrides = None if settings.overrides is None else read_overrides(settings.overrides, panel)
+    fingerprint = ingested.panel.fingerprint()
+    return Inputs(ingested, panel, windows, models, fingerprint, choices, overrides, outside)
+
+
+def _digest(*parts: Any) -> str:
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()

@@ -1,0 +1,1 @@
+"""What can be computed from a panel, before any model."""

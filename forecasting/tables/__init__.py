@@ -1,0 +1,1 @@
+"""What bytes and cells say, and how a table is written."""

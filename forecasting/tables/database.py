@@ -1,0 +1,100 @@
+"""Databases, reached through a URL that stays in the environment."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from urllib.parse import quote
+
+import pandas as pd
+import sqlalchemy
+from sqlalchemy.exc import DBAPIError, SQLAlchemyError
+
+from rollcast.forecasting.errors import Failure, Refusal, missing_driver
+from rollcast.forecasting.tables.limits import check_rows
+
+_CHUNK_ROWS = 200_000
+_CONNECT_SECONDS = 30
+
+
+@contextmanager
+def connected(variable: str) -> Iterator[sqlalchemy.Connection]:
+    """A connection to the URL in this environment variable. The caller commits.
+
+    A server that cannot be reached raises Failure, which is worth retrying. Any other database
+    error raises Refusal. Neither holds the URL or the password.
+    """
+    engine = _engine(variable)
+    reached = False
+    problem: Exception | None = None
+    try:
+        with engine.connect() as connection:
+            reached = True
+            yield connection
+    except SQLAlchemyError as error:
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        reason = _redacted(" ".join(str(cause).split()), engine.url, variable)
+        lost = getattr(error, "connection_invalidated", False) or "database is locked" in reason
+        if lost or not (reached or _is_rejection(reason)):
+            problem = Failure(f"The database in {variable} cannot be reached: {reason}")
+        else:
+            remedy = (
+                "Check that what it names exists, and the user's rights"
+                if reached
+                else f"Check {variable}"
+            )
+            problem = Refusal(f"The database in {variable} answered: {reason}. {remedy}.")
+    finally:
+        engine.dispose()
+    # Raised out here so that the driver's error is not chained to it.
+    if problem:
+        raise problem
+
+
+def read_query(query: str, variable: str) -> pd.DataFrame:
+    """The rows of a query, which is sent as written and never committed."""
+    chunks = []
+    with connected(variable) as connection:
+        if connection.dialect.name == "sqlite":
+            connection.exec_driver_sql("PRAGMA query_only = ON")
+        options = {"no_parameters": True, "stream_results": True}
+        result = connection.exec_driver_sql(query, execution_options=options)
+        columns = list(result.keys())
+        for rows in result.partitions(_CHUNK_ROWS):
+            # pandas probes each row for attributes, which SQLAlchemy's rows are slow to deny.
+            plain = list(map(tuple, rows))
+            chunks.append(pd.DataFrame.from_records(plain, columns=columns, coerce_float=True))
+            check_rows(sum(map(len, chunks)), "SQL result")
+    return pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame()
+
+
+def _engine(variable: str) -> sqlalchemy.Engine:
+    example = "postgresql+psycopg://user:password@host/database"
+    if not os.environ.get(variable):
+        raise Refusal(f"The variable {variable} is not set. Set it to a URL such as {example}.")
+    try:
+        url = sqlalchemy.make_url(os.environ[variable])
+        # With a bare @ in the password, the rest of it is taken for the host, and shown in errors.
+        if "@" not in (url.host or ""):
+            waits = url.get_backend_name() == "postgresql" and "connect_timeout" not in url.query
+            options = {"connect_timeout": _CONNECT_SECONDS} if waits else {}
+            return sqlalchemy.create_engine(url, connect_args=options, hide_parameters=True)
+        problem = "has an @ in its password. Write it as %40"
+    except ImportError as error:
+        raise missing_driver(variable, error) from None
+    except (SQLAlchemyError, ValueError):
+        problem = f"is not a database URL that SQLAlchemy knows. Write it as {example}"
+    raise Refusal(f"The variable {variable} {problem}.")
+
+
+def _is_rejection(reason: str) -> bool:
+    """Whether the server is there and will not let us in, which waiting does not mend."""
+    signs = "authentication", "access denied", "login failed", "does not exist", "unable to open"
+    return any(sign in reason.lower() for sign in (*signs, "no password"))
+
+
+def _redacted(text: str, url: sqlalchemy.URL, variable: str) -> str:
+    options = [value for values in url.normalized_query.values() for value in values]
+    password = url.password or ""
+    for secret in (os.environ[variable], password, quote(password, safe=""), *options):
+        text = text.replace(secret, "***") if secret else text
+    return text

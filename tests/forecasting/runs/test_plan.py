@@ -1,0 +1,151 @@
+import shutil
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pandas as pd
+import pytest
+
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.publishing.records import Training
+from rollcast.forecasting.publishing.snapshots import load_snapshot, save_snapshot
+from rollcast.forecasting.runs import inputs as inputs_module
+from rollcast.forecasting.runs.champion import recipe_of
+from rollcast.forecasting.runs.plan import plan_forecast, plan_retraining
+from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.status import Held, Stale
+from tests.projects import HISTORY, Project, publish
+
+
+def record(project, training=None, **changes):
+    """List a publication of the project's present inputs, without the cost of making one."""
+    inputs = Job(project.settings(**changes)).read()
+    fresh = Training(
+        recipe=recipe_of(inputs.models), digest=inputs.digest, cutoff=inputs.cutoff, rmse=1
+    )
+    publication = publish(
+        project.store,
+        inputs.cutoff,
+        digest=inputs.digest,
+        snapshot=inputs.snapshot,
+        overrides_digest=inputs.overrides_digest,
+        training=training or fresh,
+    )
+    save_snapshot(inputs.ingested.panel, project.store.snapshots / inputs.snapshot)
+    return publication
+
+
+def planned(project, plan=plan_retraining, force=False, due=None, **changes):
+    job = replace(Job.prepare(project.settings(**changes), force=force), due=due)
+    return plan(job, job.inputs)
+
+
+@pytest.fixture
+def project(tmp_path):
+    project = Project(tmp_path)
+    record(project)
+    return project
+
+
+def test_only_the_same_data_settings_and_release_are_unchanged(project, monkeypatch):
+    assert planned(project).repeats.version == 1
+    assert planned(project, force=True).repeats is None
+    assert planned(project, horizon=5).repeats is None
+    monkeypatch.setattr(inputs_module, "RELEASE", "99.0")
+    assert planned(project).repeats is None
+
+
+def test_the_next_run_does_not_undo_a_rollback(project):
+    project.deliver(49)
+    record(project)
+    project.store.restore(project.store.rollback_target())
+    assert planned(project).repeats.standing == "withdrawn"
+    with pytest.raises(Stale, match="rolled back"):
+        planned(project, due=datetime.now(UTC))
+
+
+def test_a_month_that_was_only_forecast_is_still_trained_on(project):
+    project.deliver(49)
+    assert planned(project, plan_forecast).reuses.version == 1
+    record(project, training=project.store.current().manifest.training)
+    assert planned(project, plan_forecast).repeats.version == 2
+    plan = planned(project, due=datetime.now(UTC))
+    assert (plan.repeats, plan.reuses) == (None, None)
+
+
+def test_changing_only_overrides_reuses_the_model(project):
+    overrides = project.file.with_name("overrides.csv")
+    overrides.write_text("item,period,value,reason\ns001,2014-02-01,500,promotion\n")
+    plan = planned(project, overrides=str(overrides))
+    assert (plan.repeats, plan.reuses.version) == (None, 1)
+
+
+def test_a_scheduled_run_without_new_data_is_stale(project):
+    with pytest.raises(Stale, match="still ends at 2013-12-01"):
+        planned(project, due=datetime.now(UTC))
+
+
+def test_a_scheduled_run_is_content_if_the_month_was_published_since_it_fell_due(project):
+    assert planned(project, due=datetime.now(UTC) - timedelta(days=3)).repeats.version == 1
+
+
+def test_a_scheduled_run_is_not_stale_while_the_next_period_is_still_running(tmp_path):
+    project = Project(tmp_path)
+    years = pd.date_range(end=f"{datetime.now(UTC).year - 1}-01-01", periods=9, freq="YS")
+    pd.DataFrame({"year": years, "sales": HISTORY[0, :9]}).to_csv(project.data, index=False)
+    record(project)
+    assert planned(project, due=datetime.now(UTC)).repeats.version == 1
+
+
+@pytest.mark.parametrize("plan", [plan_retraining, plan_forecast])
+def test_broken_data_is_held_until_it_is_forced(project, plan):
+    project.deliver(49, HISTORY * 1000)
+    with pytest.raises(Held, match=r"units seem to have changed.*--force"):
+        planned(project, plan)
+    assert planned(project, plan, force=True).findings[0].kind == "forced"
+
+
+def test_as_of_replays_an_older_month_and_publishes_a_newer_one(project):
+    project.deliver(60)
+    assert planned(project, as_of="2012-06").destination == "replayed"
+    assert planned(project, as_of="2014-06").destination == "published"
+
+
+def test_a_champion_cannot_replay_months_that_it_has_seen(project):
+    with pytest.raises(Refusal, match="has seen the data up to 2013-12-01"):
+        planned(project, plan_forecast, as_of="2012-06")
+
+
+def test_forecasting_needs_a_champion(project):
+    with pytest.raises(Refusal, match="no champion yet"):
+        planned(project, plan_forecast, name="another")
+
+
+def test_new_overrides_train_again_where_the_model_was_pruned(project):
+    overrides = project.file.with_name("overrides.csv")
+    overrides.write_text("item,period,value,reason\ns001,2014-02-01,500,promotion\n")
+    project.configure(overrides="overrides.csv")
+    assert planned(project).reuses.version == 1
+    shutil.rmtree(project.store.current().model)
+    assert planned(project).reuses is None
+
+
+def test_a_snapshot_of_a_later_format_asks_for_an_upgrade(project):
+    (file,) = project.store.snapshots.iterdir()
+    table = pd.read_parquet(file)
+    table.attrs["rollcast"]["format_version"] += 1
+    table.to_parquet(file)
+    with pytest.raises(Refusal, match="Upgrade Rollcast"):
+        load_snapshot(file)
+
+
+def test_new_overrides_do_not_bring_back_data_that_was_rolled_back(project):
+    project.deliver(49)
+    record(project)
+    project.store.restore(project.store.rollback_target())
+    overrides = project.file.with_name("overrides.csv")
+    overrides.write_text("item,period,value,reason\ns001,2014-03-01,500,promotion\n")
+    project.configure(overrides="overrides.csv")
+    for plan in (plan_retraining, plan_forecast):
+        assert planned(project, plan).repeats.standing == "withdrawn"
+    project.deliver(48)
+    assert planned(project).reuses.version == 1
