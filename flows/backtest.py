@@ -6,29 +6,30 @@ from prefect import State
 
 from rollcast.flows.launch import Horizon, project_flow, supervise
 from rollcast.forecasting.runs.champion import Contest
-from rollcast.forecasting.runs.plan import Plan
-from rollcast.forecasting.runs.request import Job
-from rollcast.forecasting.runs.status import Outcome
+from rollcast.forecasting.runs.plan import RunPlan
+from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.runs.status import Status
 from rollcast.tasks.cluster import cluster
 from rollcast.tasks.decompose import decompose
 from rollcast.tasks.ingest import ingest, snapshot
 from rollcast.tasks.publish import publish
 from rollcast.tasks.track import track, tracked
-from rollcast.tasks.train import evaluate, train
+from rollcast.tasks.train import evaluate, train_baseline, train_recurrent
 from rollcast.tasks.write import write_scores
 
 
-def stages(job: Job) -> Outcome:
-    inputs = ingest(job)
-    plan = Plan("evaluated", Contest(inputs.models))
-    with cluster(job.settings.dask), tracked(job, inputs, plan) as run:
+def stages(request: Request) -> Status:
+    inputs = ingest(request)
+    plan = RunPlan("evaluated", Contest(inputs.models))
+    with cluster(request.settings.dask), tracked(request, inputs, plan) as run:
         snapshot(run)
         components = decompose(run)
-        candidates = [train.submit(run, name, model) for name, model in inputs.models.items()]
-        verdict = evaluate(run, [candidate.result() for candidate in candidates])
-        draft = write_scores(run, verdict, components)
-        track(run, draft, verdict)
-        return publish(run, draft)
+        recurrent = [train_recurrent.submit(run, *entrant) for entrant in plan.contest.recurrent]
+        baselines = [train_baseline.submit(run, *entrant) for entrant in plan.contest.baselines]
+        verdict = evaluate(run, [training.result() for training in (*recurrent, *baselines)])
+        staged = write_scores(run, verdict, components)
+        track(run, staged, verdict)
+        return publish(run, staged)
 
 
 @project_flow
@@ -37,7 +38,7 @@ def backtest(
     horizon: Horizon = None,
     models: list[str] | None = None,
     as_of: date | None = None,
-) -> State[Outcome]:
+) -> State[Status]:
     """Score the models from rolling cutoffs and track them in MLflow. Nothing is published.
 
     Args:

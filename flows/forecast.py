@@ -4,36 +4,39 @@ from prefect import State
 
 from rollcast.flows.launch import project_flow, supervise
 from rollcast.forecasting.runs.inputs import Inputs
-from rollcast.forecasting.runs.plan import Plan, plan_forecast
-from rollcast.forecasting.runs.request import Job
-from rollcast.forecasting.runs.status import Outcome
+from rollcast.forecasting.runs.plan import RunPlan, plan_forecast
+from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.runs.status import Status
 from rollcast.tasks.cluster import cluster
 from rollcast.tasks.decompose import decompose
-from rollcast.tasks.ingest import ingest, review, snapshot
+from rollcast.tasks.ingest import ingest, plan_run, snapshot
+from rollcast.tasks.predict import predict_with_champion
 from rollcast.tasks.publish import publish, unchanged
 from rollcast.tasks.register import register
 from rollcast.tasks.track import track, tracked
-from rollcast.tasks.write import predict
+from rollcast.tasks.write import write_files
 
 
-def stages(job: Job) -> Outcome:
-    inputs = ingest(job)
-    return republish(job, inputs, review(job, inputs, plan_forecast))
+def stages(request: Request) -> Status:
+    inputs = ingest(request)
+    return republish(request, inputs, plan_run(request, inputs, plan_forecast))
 
 
-def republish(job: Job, inputs: Inputs, plan: Plan) -> Outcome:
+def republish(request: Request, inputs: Inputs, plan: RunPlan) -> Status:
     if plan.repeats:
-        return unchanged(job, plan.repeats)
-    with cluster(job.settings.dask), tracked(job, inputs, plan) as run:
+        return unchanged(request, plan.repeats)
+    with cluster(request.settings.dask), tracked(request, inputs, plan) as run:
         snapshot(run)
-        draft = predict(run, decompose(run))
-        track(run, draft)
-        register(run, draft)
-        return publish(run, draft)
+        components = decompose(run)
+        result = predict_with_champion(run)
+        staged = write_files(run, result, components)
+        track(run, staged)
+        register(run, staged)
+        return publish(run, staged)
 
 
 @project_flow
-def forecast(project: str, force: bool = False) -> State[Outcome]:
+def forecast(project: str, force: bool = False) -> State[Status]:
     """Publish the champion's forecast of the latest data, without training.
 
     Args:

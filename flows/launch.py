@@ -1,4 +1,4 @@
-"""What happens around every flow: its job, the project's lock, and how its end is told."""
+"""What happens around every flow: its request, the project's lock, and how its end is told."""
 
 import logging
 from collections.abc import Callable
@@ -17,8 +17,8 @@ from pydantic import Field
 
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.runs.notify import notify
-from rollcast.forecasting.runs.request import Job, form_values
-from rollcast.forecasting.runs.status import Held, Outcome, Stale
+from rollcast.forecasting.runs.request import Request, form_values
+from rollcast.forecasting.runs.status import Held, Stale, Status
 from rollcast.forecasting.settings.file import read_project
 from rollcast.forecasting.settings.modelling import MAX_HORIZON
 from rollcast.tasks.artifacts import show
@@ -34,22 +34,25 @@ TASKS_AT_ONCE = 4
 
 Horizon = Annotated[int, Field(ge=1, le=MAX_HORIZON)] | None
 
-_LAUNCHED: ContextVar[Job | None] = ContextVar("job", default=None)
+_LAUNCHED: ContextVar[Request | None] = ContextVar("request", default=None)
 _ENDINGS: dict[type, str] = {Held: "held", Stale: "stale", Refusal: "refused", Failure: "failed"}
 
 
-def launch(project_flow: Flow[..., Any], job: Job, **parameters: Any) -> Outcome:
-    """Run a flow here on a job that needs no file. The parameters are only for the record."""
-    values = form_values(job.settings) | {"as_of": job.settings.as_of, "force": job.force}
+def launch(project_flow: Flow[..., Any], request: Request, **parameters: Any) -> Status:
+    """Run a flow here on a request that needs no file. The parameters are only for the record."""
+    values = form_values(request.settings) | {
+        "as_of": request.settings.as_of,
+        "force": request.force,
+    }
     shown = {k: v for k, v in values.items() if k in project_flow.parameters.properties}
-    token = _LAUNCHED.set(job)
+    token = _LAUNCHED.set(request)
     try:
-        with tags(job.store.name):
-            outcome = project_flow(job.store.name, **shown, **parameters)
+        with tags(request.store.name):
+            status = project_flow(request.store.name, **shown, **parameters)
     finally:
         _LAUNCHED.reset(token)
-    live = {k: v for k, v in outcome.links.items() if running_ui() or "://" not in v}
-    return replace(outcome, links=live)
+    live = {k: v for k, v in status.links.items() if running_ui() or "://" not in v}
+    return replace(status, links=live)
 
 
 def project_flow(function: Callable[..., Any]) -> Flow[..., Any]:
@@ -62,7 +65,7 @@ def project_flow(function: Callable[..., Any]) -> Flow[..., Any]:
 
 
 def supervise(
-    stages: Callable[[Job], Outcome],
+    stages: Callable[[Request], Status],
     project: str,
     form: dict[str, Any] | None = None,
     *,
@@ -73,38 +76,40 @@ def supervise(
     """Run the stages with the project locked. The state is named for the way that they ended."""
     # Prefect forwards this logger to its UI, but leaves it at Python's default level.
     logging.getLogger("rollcast").setLevel(logging.INFO)
-    flow_run, job = _flow_run(), _LAUNCHED.get()
+    flow_run, request = _flow_run(), _LAUNCHED.get()
     try:
         with explained():
-            job = job or Job.from_form(Path(project), form or {}, force=force, publish=publish)
-            job = replace(job, due=due_time(flow_run))
-            publishes = publishes and not job.trial
-            with job.store.locked():
-                _recover(job, publishes)
-                outcome = follow(job, stages(job)) if publishes else stages(job)
+            request = request or Request.from_form(
+                Path(project), form or {}, force=force, publish=publish
+            )
+            request = replace(request, due=due_time(flow_run))
+            publishes = publishes and not request.trial
+            with request.store.locked():
+                _recover(request, publishes)
+                status = follow(request, stages(request)) if publishes else stages(request)
     except (Refusal, Failure) as error:
         ending = next(name for kind, name in _ENDINGS.items() if isinstance(error, kind))
         message = str(error) + " It will look again tomorrow." * look_again(flow_run)
         if publishes:
-            _tell(project, job, ending, message)
+            _tell(project, request, ending, message)
         return Failed(name=ending.capitalize(), message=message, data=error)
-    if outcome.status in ("published", "restored"):
+    if status.name in ("published", "restored"):
         notify(
-            job.settings,
-            outcome.status,
-            outcome.message,
-            version=outcome.version,
-            links=outcome.links,
+            request.settings,
+            status.name,
+            status.message,
+            version=status.version,
+            links=status.links,
         )
-    show(job.store.name, outcome)
-    return Completed(name=outcome.status.capitalize(), message=outcome.message, data=outcome)
+    show(request.store.name, status)
+    return Completed(name=status.name.capitalize(), message=status.message, data=status)
 
 
-def _recover(job: Job, publishes: bool) -> None:
-    close_abandoned_runs(job)
-    update_registry(job)
-    if publishes and job.settings.publish_env is not None:
-        update_database(job)
+def _recover(request: Request, publishes: bool) -> None:
+    close_abandoned_runs(request)
+    update_registry(request)
+    if publishes and request.settings.publish_env is not None:
+        update_database(request)
 
 
 def _flow_run() -> FlowRun:
@@ -113,10 +118,10 @@ def _flow_run() -> FlowRun:
     return context.flow_run
 
 
-def _tell(project: str, job: Job | None, ending: str, message: str) -> None:
+def _tell(project: str, request: Request | None, ending: str, message: str) -> None:
     """A project file that cannot be read names no webhook."""
     with suppress(Refusal):
-        notify(job.settings if job else read_project(Path(project)), ending, message)
+        notify(request.settings if request else read_project(Path(project)), ending, message)
 
 
 def _tell_of_crash(flow: Flow[..., Any], flow_run: FlowRun, state: State[Any]) -> None:

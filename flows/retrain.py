@@ -7,32 +7,35 @@ from prefect import State
 from rollcast.flows.forecast import republish
 from rollcast.flows.launch import Horizon, project_flow, supervise
 from rollcast.forecasting.runs.plan import plan_retraining
-from rollcast.forecasting.runs.request import Job
-from rollcast.forecasting.runs.status import Outcome
+from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.runs.status import Status
 from rollcast.tasks.cluster import cluster
 from rollcast.tasks.decompose import decompose
-from rollcast.tasks.ingest import ingest, review, snapshot
+from rollcast.tasks.ingest import ingest, plan_run, snapshot
+from rollcast.tasks.predict import blend_and_adjust
 from rollcast.tasks.publish import publish
 from rollcast.tasks.register import register
 from rollcast.tasks.track import track, tracked
-from rollcast.tasks.train import evaluate, train
-from rollcast.tasks.write import blend
+from rollcast.tasks.train import evaluate, train_baseline, train_recurrent
+from rollcast.tasks.write import write_files
 
 
-def stages(job: Job) -> Outcome:
-    inputs = ingest(job)
-    plan = review(job, inputs, plan_retraining)
+def stages(request: Request) -> Status:
+    inputs = ingest(request)
+    plan = plan_run(request, inputs, plan_retraining)
     if plan.repeats or plan.reuses:
-        return republish(job, inputs, plan)
-    with cluster(job.settings.dask), tracked(job, inputs, plan) as run:
+        return republish(request, inputs, plan)
+    with cluster(request.settings.dask), tracked(request, inputs, plan) as run:
         snapshot(run)
         components = decompose(run)
-        candidates = [train.submit(run, name, model) for name, model in plan.contest.entrants]
-        verdict = evaluate(run, [candidate.result() for candidate in candidates])
-        draft = blend(run, verdict, components)
-        track(run, draft, verdict)
-        register(run, draft)
-        return publish(run, draft)
+        recurrent = [train_recurrent.submit(run, *entrant) for entrant in plan.contest.recurrent]
+        baselines = [train_baseline.submit(run, *entrant) for entrant in plan.contest.baselines]
+        verdict = evaluate(run, [training.result() for training in (*recurrent, *baselines)])
+        result = blend_and_adjust(run, verdict)
+        staged = write_files(run, result, components, verdict)
+        track(run, staged, verdict)
+        register(run, staged)
+        return publish(run, staged)
 
 
 @project_flow
@@ -43,7 +46,7 @@ def retrain(
     as_of: date | None = None,
     force: bool = False,
     publish: bool = False,
-) -> State[Outcome]:
+) -> State[Status]:
     """Backtest and fit the models on the latest data, and publish their blend.
 
     Changing the horizon, models or date makes a trial: it is tracked, and publishes nothing.

@@ -5,20 +5,20 @@ import re
 import pandas as pd
 from prefect.artifacts import create_markdown_artifact
 
-from rollcast.forecasting.runs.status import Outcome
+from rollcast.forecasting.runs.status import Status
 
 
-def show(project: str, outcome: Outcome) -> None:
+def show(project: str, status: Status) -> None:
     """Keys are per project, so that the UI lists each project's runs as versions."""
     prefix = re.sub(r"[^a-z0-9]+", "-", project.lower()).strip("-") or "project"
     pages = {
-        "leaderboard": _table(outcome.leaderboard),
-        "findings": "\n".join(f"- {as_text(finding.message)}" for finding in outcome.findings),
-        "links": "\n".join(_link(label, target) for label, target in outcome.links.items()),
+        "leaderboard": _table(status.leaderboard),
+        "findings": "\n".join(f"- {as_text(finding.message)}" for finding in status.findings),
+        "links": "\n".join(_link(label, target) for label, target in status.links.items()),
     }
     for key, page in pages.items():
         if page:
-            create_markdown_artifact(page, f"{prefix}-{key}", as_text(outcome.message))
+            create_markdown_artifact(page, f"{prefix}-{key}", as_text(status.message))
 
 
 def as_text(text: str) -> str:

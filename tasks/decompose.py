@@ -16,5 +16,5 @@ def decompose(run: Run) -> decomposition.Decomposition:
     with TemporaryDirectory() as folder:
         components.plot().savefig(Path(folder) / "decomposition.png")
         write_table(components.table, Path(folder) / "decomposition.parquet")
-        client_of(run.job).log_artifacts(run.mlflow_id, folder)
+        client_of(run.request).log_artifacts(run.mlflow_id, folder)
     return components

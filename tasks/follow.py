@@ -9,8 +9,8 @@ from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.publishing.copying import copy_out
 from rollcast.forecasting.publishing.database import sync_database, view_name
 from rollcast.forecasting.publishing.pruning import prune
-from rollcast.forecasting.runs.request import Job
-from rollcast.forecasting.runs.status import Outcome
+from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.runs.status import Status
 from rollcast.tasks.register import update_registry
 from rollcast.tasks.stage import reaching_database, stage
 
@@ -18,34 +18,36 @@ log = logging.getLogger(__name__)
 
 
 @stage
-def update_database(job: Job) -> None:
+def update_database(request: Request) -> None:
     with reaching_database():
-        sync_database(job.settings)
+        sync_database(request.settings)
 
 
 @stage
-def prune_old(job: Job, keep: int) -> None:
-    if count := prune(job.store, keep):
+def prune_old(request: Request, keep: int) -> None:
+    if count := prune(request.store, keep):
         log.info("Pruned the models and snapshots of old publications: %d", count)
 
 
 @stage
-def copy_table(job: Job, version: int | None) -> Path | None:
+def copy_table(request: Request, version: int | None) -> Path | None:
     """This version's table if it is a replay, else the current one's."""
-    store, settings = job.store, job.settings
+    store, settings = request.store, request.settings
     replays = (p for p in store.publications() if p.standing == "replayed" and p.version == version)
     publication = next(replays, None) or store.current()
     return copy_out(publication, Path(settings.out)) if settings.out and publication else None
 
 
-def follow(job: Job, outcome: Outcome) -> Outcome:
+def follow(request: Request, status: Status) -> Status:
     """One follower that fails does not hold up the others. The next run repairs it."""
-    steps: dict[str, Callable[[], Path | None]] = {"Copy": lambda: copy_table(job, outcome.version)}
-    if (keep := job.settings.keep) is not None:
-        steps["Pruning"] = lambda: prune_old(job, keep)
-    steps["Registry"] = lambda: update_registry(job)
-    if job.settings.publish_env is not None:
-        steps["Database"] = lambda: update_database(job)
+    steps: dict[str, Callable[[], Path | None]] = {
+        "Copy": lambda: copy_table(request, status.version)
+    }
+    if (keep := request.settings.keep) is not None:
+        steps["Pruning"] = lambda: prune_old(request, keep)
+    steps["Registry"] = lambda: update_registry(request)
+    if request.settings.publish_env is not None:
+        steps["Database"] = lambda: update_database(request)
     problems, links = [], {}
     for label, step in steps.items():
         try:
@@ -55,9 +57,9 @@ def follow(job: Job, outcome: Outcome) -> Outcome:
             problems.append(f"{label}: {problem}")
     if problems:
         raise Failure(
-            f"{outcome.message} Not everything followed, and the next run will try again. "
+            f"{status.message} Not everything followed, and the next run will try again. "
             + " ".join(problems)
         )
-    if job.settings.publish_env is not None:
-        links["SQL view"] = view_name(job.settings)
-    return replace(outcome, links=links | outcome.links)
+    if request.settings.publish_env is not None:
+        links["SQL view"] = view_name(request.settings)
+    return replace(status, links=links | status.links)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from rollcast.forecasting.publishing.snapshots import save_snapshot
 from rollcast.forecasting.runs.inputs import Inputs
-from rollcast.forecasting.runs.plan import Plan
-from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.plan import RunPlan
+from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run
 from rollcast.tasks.stage import reaching_database, stage
 
@@ -14,9 +14,9 @@ log = logging.getLogger(__name__)
 
 
 @stage
-def ingest(job: Job) -> Inputs:
+def ingest(request: Request) -> Inputs:
     with reaching_database():
-        inputs = job.read()
+        inputs = request.read()
     panel = inputs.ingested.panel
     log.info(
         "Read %s %s series, up to %s", f"{len(panel):,}", panel.timeline.frequency, inputs.cutoff
@@ -25,10 +25,12 @@ def ingest(job: Job) -> Inputs:
 
 
 @stage
-def review(job: Job, inputs: Inputs, plan: Callable[[Job, Inputs], Plan]) -> Plan:
-    return plan(job, inputs)
+def plan_run(
+    request: Request, inputs: Inputs, planner: Callable[[Request, Inputs], RunPlan]
+) -> RunPlan:
+    return planner(request, inputs)
 
 
 @stage
 def snapshot(run: Run) -> None:
-    save_snapshot(run.inputs.ingested.panel, run.job.store.snapshots / run.inputs.snapshot)
+    save_snapshot(run.inputs.ingested.panel, run.request.store.snapshots / run.inputs.snapshot)

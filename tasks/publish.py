@@ -4,9 +4,9 @@ from pathlib import Path
 
 from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT, WORKBOOK
 from rollcast.forecasting.publishing.store import Publication
-from rollcast.forecasting.runs.request import Job
-from rollcast.forecasting.runs.staging import Draft, Run
-from rollcast.forecasting.runs.status import Outcome, Status
+from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.runs.staging import Run, StagedRun
+from rollcast.forecasting.runs.status import Status, StatusName
 from rollcast.tasks.links import mlflow_links
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import client_of
@@ -20,44 +20,45 @@ _FILES = {
 
 
 @stage
-def publish(run: Run, draft: Draft) -> Outcome:
+def publish(run: Run, staged: StagedRun) -> Status:
     """The commit point. A trial or a backtest goes among the drafts instead."""
-    store, manifest = run.job.store, draft.staged.manifest
-    links = mlflow_links(client_of(run.job).get_run(run.mlflow_id))
+    store, manifest = run.request.store, staged.publication.manifest
+    links = mlflow_links(client_of(run.request).get_run(run.mlflow_id))
     if run.plan.publishes:
-        folder = store.commit(draft.staged, replay=run.plan.destination == "replayed").folder
+        folder = store.commit(staged.publication, replay=run.plan.destination == "replayed").folder
     else:
-        folder = store.shelve(draft.staged)
+        folder = store.shelve(staged.publication)
     what = f"{manifest.series:,} series, {manifest.horizon} periods after {manifest.cutoff}"
     untrained = (
         f", with the model of publication {run.plan.reuses.version}" if run.plan.reuses else ""
     )
+    changed = ", ".join(run.request.trial)
     message = {
         "published": f"Publication {manifest.version} is current: {what}{untrained}.",
         "replayed": f"Publication {manifest.version} replays {what}. The newer one stays current.",
-        "trial": f"A trial, because it changes {', '.join(run.job.trial)} from the project's file. "
+        "trial": f"A trial, because it changes {changed} from the project's file. "
         "Nothing was published: tick publish for that.",
         "evaluated": f"Backtested {manifest.series:,} series. Nothing was published.",
     }[run.plan.destination]
     links = _files_in(folder) | links
-    return Outcome(
+    return Status(
         run.plan.destination,
         message,
         folder,
         manifest.version,
-        draft.leaderboard,
-        draft.findings,
+        staged.leaderboard,
+        staged.findings,
         links,
     )
 
 
-def unchanged(job: Job, publication: Publication) -> Outcome:
+def unchanged(request: Request, publication: Publication) -> Status:
     message = (
         f"Nothing new to publish: the data, settings and Rollcast version are those of "
         f"publication {publication.version}"
     )
     if publication.standing == "withdrawn":
-        publication = job.store.current() or publication
+        publication = request.store.current() or publication
         message += (
             f", which was rolled back. Publication {publication.version} stays current, and any "
             "new overrides are not applied"
@@ -66,16 +67,16 @@ def unchanged(job: Job, publication: Publication) -> Outcome:
 
 
 @stage
-def restore(job: Job, version: int | None) -> Outcome:
-    target = job.store.rollback_target(version)
-    job.store.restore(target)
+def restore(request: Request, version: int | None) -> Status:
+    target = request.store.rollback_target(version)
+    request.store.restore(target)
     message = f"Publication {target.version}, of {target.manifest.cutoff}, is current again."
     return _about(target, "restored", message)
 
 
-def _about(publication: Publication, status: Status, message: str) -> Outcome:
+def _about(publication: Publication, name: StatusName, message: str) -> Status:
     folder = publication.folder
-    return Outcome(status, message, folder, publication.version, links=_files_in(folder))
+    return Status(name, message, folder, publication.version, links=_files_in(folder))
 
 
 def _files_in(folder: Path) -> dict[str, str]:

@@ -13,8 +13,8 @@ from mlflow.store.artifact.artifact_repository_registry import get_artifact_repo
 
 from rollcast.forecasting.publishing import saved_model
 from rollcast.forecasting.publishing.store import Publication
-from rollcast.forecasting.runs.request import Job
-from rollcast.forecasting.runs.staging import Draft, Run
+from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.runs.staging import Run, StagedRun
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import PROJECT_TAG, client_of, create_parent
 
@@ -25,19 +25,19 @@ _USAGE = "Give predict() a table of history. It returns the forecast table."
 
 
 @stage
-def register(run: Run, draft: Draft) -> None:
+def register(run: Run, staged: StagedRun) -> None:
     """Add a version, which gets the alias only once its publication is committed."""
-    if run.plan.publishes and draft.staged.manifest.id not in _versions(run.job):
-        _add_version(run.job, draft.staged)
+    if run.plan.publishes and staged.publication.manifest.id not in _versions(run.request):
+        _add_version(run.request, staged.publication)
 
 
 @stage
-def update_registry(job: Job) -> None:
+def update_registry(request: Request) -> None:
     """Make the registry agree with the ledger, whatever happened to either."""
-    client, store = client_of(job), job.store
-    versions = _versions(job)
+    client, store = client_of(request), request.store
+    versions = _versions(request)
     if (current := store.current()) is not None:
-        version = versions.get(current.manifest.id) or _add_version(job, current)
+        version = versions.get(current.manifest.id) or _add_version(request, current)
         if str(client.get_registered_model(store.name).aliases.get(ALIAS)) != str(version.version):
             client.set_registered_model_alias(store.name, ALIAS, version.version)
     publications = {p.manifest.id: p for p in store.publications()}
@@ -53,10 +53,10 @@ def _aliases(client: MlflowClient, version: ModelVersion) -> list[str]:
     return client.get_model_version(version.name, version.version).aliases
 
 
-def _versions(job: Job) -> dict[str, ModelVersion]:
+def _versions(request: Request) -> dict[str, ModelVersion]:
     """This project's versions, by the id of their publication."""
-    ours = f"name = '{job.store.name}' and tags.{PROJECT_TAG} = '{job.store.ledger().id}'"
-    return {v.tags[_ID_TAG]: v for v in client_of(job).search_model_versions(ours)}
+    ours = f"name = '{request.store.name}' and tags.{PROJECT_TAG} = '{request.store.ledger().id}'"
+    return {v.tags[_ID_TAG]: v for v in client_of(request).search_model_versions(ours)}
 
 
 def _requirement(release: str) -> str:
@@ -70,15 +70,15 @@ def _requirement(release: str) -> str:
     return f"rollcast @ {origin['url']}"
 
 
-def _add_version(job: Job, publication: Publication) -> ModelVersion:
-    client, manifest = client_of(job), publication.manifest
+def _add_version(request: Request, publication: Publication) -> ModelVersion:
+    client, manifest = client_of(request), publication.manifest
     try:
         run = client.get_run(manifest.mlflow_run_id)
     except MlflowException as error:
         if error.error_code != "RESOURCE_DOES_NOT_EXIST":
             raise
         # The project has moved to another MLflow store since it published.
-        run = create_parent(job, f"{manifest.cutoff} restored", {"run_kind": "restored"})
+        run = create_parent(request, f"{manifest.cutoff} restored", {"run_kind": "restored"})
         client.set_terminated(run.info.run_id)
     with TemporaryDirectory() as scratch:
         mlflow.pyfunc.save_model(
@@ -90,12 +90,12 @@ def _add_version(job: Job, publication: Publication) -> ModelVersion:
             uv_project_path=scratch,
         )
         client.log_artifacts(run.info.run_id, str(packed), _MODEL)
-    if not client.search_registered_models(f"name = '{job.store.name}'"):
-        client.create_registered_model(job.store.name, description=_USAGE)
+    if not client.search_registered_models(f"name = '{request.store.name}'"):
+        client.create_registered_model(request.store.name, description=_USAGE)
     tags = {"publication": manifest.version, "cutoff": manifest.cutoff, _ID_TAG: manifest.id}
     return client.create_model_version(
-        job.store.name,
+        request.store.name,
         f"{run.info.artifact_uri}/{_MODEL}",
         run.info.run_id,
-        tags=tags | {PROJECT_TAG: job.store.ledger().id},
+        tags=tags | {PROJECT_TAG: request.store.ledger().id},
     )

@@ -19,9 +19,9 @@ from rollcast.forecasting.publishing.contents import read_track_record
 from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT
 from rollcast.forecasting.runs.champion import Verdict
 from rollcast.forecasting.runs.inputs import RELEASE, Inputs
-from rollcast.forecasting.runs.plan import Plan
-from rollcast.forecasting.runs.request import Job
-from rollcast.forecasting.runs.staging import Draft, Run
+from rollcast.forecasting.runs.plan import RunPlan
+from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.runs.staging import Run, StagedRun
 from rollcast.forecasting.tables.formats import write_table
 from rollcast.tasks.links import prefect_url, save_views
 from rollcast.tasks.plots import save_step_plots
@@ -35,58 +35,58 @@ PROJECT_TAG = "project_id"
 _KINDS = {"published": "retrain", "replayed": "replay", "trial": "trial", "evaluated": "backtest"}
 
 
-def client_of(job: Job) -> MlflowClient:
-    return open_store(Path(job.settings.workspace))
+def client_of(request: Request) -> MlflowClient:
+    return open_store(Path(request.settings.workspace))
 
 
-def create_parent(job: Job, name: str, tags: dict[str, str]) -> MlflowRun:
-    client, store = client_of(job), job.store
-    experiment = experiment_id(client, Path(job.settings.workspace), store.name)
+def create_parent(request: Request, name: str, tags: dict[str, str]) -> MlflowRun:
+    client, store = client_of(request), request.store
+    experiment = experiment_id(client, Path(request.settings.workspace), store.name)
     return client.create_run(
         experiment, run_name=name, tags=tags | {PROJECT_TAG: store.ledger().id}
     )
 
 
 @contextmanager
-def tracked(job: Job, inputs: Inputs, plan: Plan) -> Iterator[Run]:
+def tracked(request: Request, inputs: Inputs, plan: RunPlan) -> Iterator[Run]:
     """The parent run. If MLflow misses its end, the next run closes it."""
-    run = start_tracking(job, inputs, plan)
+    run = start_tracking(request, inputs, plan)
     status = "FAILED"
     try:
         yield run
         status = "FINISHED"
     finally:
         with suppress(Exception):
-            client_of(job).set_terminated(run.mlflow_id, status)
+            client_of(request).set_terminated(run.mlflow_id, status)
 
 
 @stage
-def start_tracking(job: Job, inputs: Inputs, plan: Plan) -> Run:
+def start_tracking(request: Request, inputs: Inputs, plan: RunPlan) -> Run:
     kind = "forecast" if plan.reuses else _KINDS[plan.destination]
     tags = {"run_kind": kind, "mlflow.source.name": f"rollcast {RELEASE}"}
-    if url := prefect_url(Path(job.settings.workspace)):
+    if url := prefect_url(Path(request.settings.workspace)):
         note = f"[Open this run in Prefect]({url})"
         tags |= {
             "prefect_run_id": str(flow_run.id),
             "prefect_url": url,
             "mlflow.note.content": note,
         }
-    parent = create_parent(job, f"{inputs.cutoff} {kind}", tags).info.run_id
+    parent = create_parent(request, f"{inputs.cutoff} {kind}", tags).info.run_id
     choices = inputs.choices | {"models": ", ".join(inputs.models)}
-    client_of(job).log_batch(parent, params=params(choices | _data_options(inputs)))
-    return Run(job, inputs, plan, parent, flow_run.id)
+    client_of(request).log_batch(parent, params=params(choices | _data_options(inputs)))
+    return Run(request, inputs, plan, parent, flow_run.id)
 
 
 @stage
-def track(run: Run, draft: Draft, verdict: Verdict | None = None) -> None:
+def track(run: Run, staged: StagedRun, verdict: Verdict | None = None) -> None:
     """The same number of calls for ten series as for a million."""
-    client = client_of(run.job)
-    figures: dict[str, Any] = dict(draft.decomposition.summary)
+    client = client_of(run.request)
+    figures: dict[str, Any] = dict(staged.decomposition.summary)
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        if draft.result is not None:
-            draft.result.plot(figure=Figure()).savefig(folder / "forecast.png")
-            record = read_track_record(draft.staged.folder)
+        if staged.result is not None:
+            staged.result.plot(figure=Figure()).savefig(folder / "forecast.png")
+            record = read_track_record(staged.publication.folder)
             figures |= {f"live_{k}": v for k, v in (record.metrics | record.curves).items()}
         if verdict is not None:
             parent = client.get_run(run.mlflow_id)
@@ -94,14 +94,14 @@ def track(run: Run, draft: Draft, verdict: Verdict | None = None) -> None:
             save_views(client, parent.info.experiment_id, run.mlflow_id)
             # RMSE leads, because MLflow's comparison opens on the metric that was logged first.
             figures = _scores(verdict.evaluation, BLEND) | figures
-            write_table(draft.leaderboard, folder / LEADERBOARD)
+            write_table(staged.leaderboard, folder / LEADERBOARD)
             write_table(verdict.evaluation.by_series, folder / "by_series.parquet")
         client.log_artifacts(run.mlflow_id, scratch)
     # A trial is read from MLflow by those who cannot see the workspace.
-    for name in (REPORT, *([FORECAST_CSV] if run.job.trial else [])):
-        if (file := draft.staged.folder / name).exists():
+    for name in (REPORT, *([FORECAST_CSV] if run.request.trial else [])):
+        if (file := staged.publication.folder / name).exists():
             client.log_artifact(run.mlflow_id, str(file))
-    tags = {"findings": " ".join(finding.message for finding in draft.findings)[:MAX_TAG_LENGTH]}
+    tags = {"findings": " ".join(finding.message for finding in staged.findings)[:MAX_TAG_LENGTH]}
     if verdict is not None and (decision := verdict.decision) is not None:
         figures |= decision.figures()
         tags["decision"] = decision.reason

@@ -1,6 +1,7 @@
 """Backtest and fit the models, and choose between the champion's and the challenger's."""
 
 import logging
+from functools import partial
 
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.models.protocol import Model
@@ -13,7 +14,7 @@ log = logging.getLogger(__name__)
 
 
 def _train(run: Run, name: str, model: Model) -> Candidate | FailedModel:
-    panel, windows, seed = run.inputs.panel, run.inputs.windows, run.job.settings.seed
+    panel, windows, seed = run.inputs.panel, run.inputs.windows, run.request.settings.seed
     trained = train_on_cluster(name, model, panel, windows, seed=seed)
     if isinstance(trained, FailedModel):
         log.info("Left out %s: %s", name, trained.reason)
@@ -22,7 +23,14 @@ def _train(run: Run, name: str, model: Model) -> Candidate | FailedModel:
     return trained
 
 
-train = stage(_train, task_run_name="train {name}")
+@partial(stage, task_run_name="train {name}")
+def train_baseline(run: Run, name: str, model: Model) -> Candidate | FailedModel:
+    return _train(run, name, model)
+
+
+@partial(stage, task_run_name="train {name}")
+def train_recurrent(run: Run, name: str, model: Model) -> Candidate | FailedModel:
+    return _train(run, name, model)
 
 
 @stage

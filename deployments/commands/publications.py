@@ -48,10 +48,10 @@ def rollback(*arguments: str, flags: ProjectFlags = None) -> None:
     version = versions[0] if versions else None
     settings = _published_project(projects[0] if projects else None, flags)
     from rollcast.forecasting.publishing.store import Store
-    from rollcast.forecasting.runs.request import Job
+    from rollcast.forecasting.runs.request import Request
 
     Store.of(settings).rollback_target(version)
-    run_flow("rollback", Job(settings), version=version)
+    run_flow("rollback", Request(settings), version=version)
 
 
 def _published_project(target: str | None, flags: Any) -> Settings:

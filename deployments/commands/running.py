@@ -9,8 +9,8 @@ from rollcast.deployments.flags import SettingFlags, given
 from rollcast.deployments.project import Target, settings_with_data
 
 if TYPE_CHECKING:
-    from rollcast.forecasting.runs.request import Job
-    from rollcast.forecasting.runs.status import Outcome
+    from rollcast.forecasting.runs.request import Request
+    from rollcast.forecasting.runs.status import Status
 
 # So that the leaderboard fits a terminal.
 _LEFT_TO_THE_REPORT = ["mae", "smape", "seconds"]
@@ -36,12 +36,12 @@ def forecast(data: Target = None, /, *, force: bool = False, flags: SettingFlags
     Args:
         force: Publish even if the data looks broken, or nothing changed.
     """
-    job = _prepare(data, flags, force=force)
+    request = _prepare(data, flags, force=force)
     from rollcast.forecasting.runs.plan import check_champion
 
-    if job.inputs is not None:
-        check_champion(job, job.inputs)
-    run_flow("forecast", job)
+    if request.inputs is not None:
+        check_champion(request, request.inputs)
+    run_flow("forecast", request)
 
 
 def backtest(
@@ -55,34 +55,34 @@ def backtest(
     run_flow("backtest", _prepare(data, flags, against=against and against.resolve()))
 
 
-def run_flow(name: str, job: "Job", **parameters: Any) -> None:
+def run_flow(name: str, request: "Request", **parameters: Any) -> None:
     from rollcast.deployments.session import flow_session
 
-    with flow_session(Path(job.settings.workspace)):
+    with flow_session(Path(request.settings.workspace)):
         from rollcast.flows.launch import launch
 
         flow = getattr(import_module(f"rollcast.flows.{name}"), name)
-        _say_outcome(launch(flow, job, **parameters))
+        _say_status(launch(flow, request, **parameters))
 
 
-def _prepare(data: str | None, flags: Any, **options: Any) -> "Job":
+def _prepare(data: str | None, flags: Any, **options: Any) -> "Request":
     """Everything that can be refused is refused here, before any server starts."""
     settings = settings_with_data(data, given(flags))
-    from rollcast.forecasting.runs.request import Job
+    from rollcast.forecasting.runs.request import Request
 
-    return Job.prepare(settings, **options)
+    return Request.prepare(settings, **options)
 
 
-def _say_outcome(outcome: "Outcome") -> None:
-    board = outcome.leaderboard
+def _say_status(status: "Status") -> None:
+    board = status.leaderboard
     if not board.empty:
         terminal.say()
         all_well = "status" in board and all(board["status"] == "ok")
         shown = board.drop(columns=_LEFT_TO_THE_REPORT + ["status"] * all_well, errors="ignore")
         terminal.say_table(shown.rename(columns=_SHORT_NAMES))
-    if outcome.findings:
+    if status.findings:
         terminal.say()
-        terminal.say_findings(outcome.findings)
+        terminal.say_findings(status.findings)
     terminal.say()
-    terminal.say(outcome.message)
-    terminal.say_labelled({k: terminal.shortened(place) for k, place in outcome.links.items()})
+    terminal.say(status.message)
+    terminal.say_labelled({k: terminal.shortened(place) for k, place in status.links.items()})

@@ -16,6 +16,12 @@ from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.publishing.records import Recipe
 
+RECURRENT = ("rnn", "lstm", "gru", "esn", "ensemble", "pretrained")
+
+
+def _is_recurrent(model: Model) -> bool:
+    return model.label.rpartition("+")[2] in RECURRENT
+
 
 def recipe_of(models: Mapping[str, Model]) -> Recipe:
     return {label: model.recipe() for label, model in models.items()}
@@ -79,9 +85,18 @@ class Contest:
 
     @property
     def entrants(self) -> list[tuple[str, Model]]:
-        """What has to be trained. A model that both recipes hold is trained once."""
+        """What has to be trained, slowest first. A model that both recipes hold is there once."""
         own = list(self.challenger.items())
-        return own + [entrant for entrant in (self.champion or {}).items() if entrant not in own]
+        others = [entrant for entrant in (self.champion or {}).items() if entrant not in own]
+        return sorted(own + others, key=lambda entrant: not _is_recurrent(entrant[1]))
+
+    @property
+    def recurrent(self) -> list[tuple[str, Model]]:
+        return [(name, model) for name, model in self.entrants if _is_recurrent(model)]
+
+    @property
+    def baselines(self) -> list[tuple[str, Model]]:
+        return self.entrants[len(self.recurrent) :]
 
     def judge(
         self, trained: Sequence[Candidate | FailedModel], panel: Panel, windows: Windows

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class Request:
     """What to do, beyond the settings.
 
     Attributes:
@@ -39,19 +39,19 @@ class Job:
     @classmethod
     def prepare(
         cls, settings: Settings, *, force: bool = False, against: Path | None = None
-    ) -> "Job":
+    ) -> "Request":
         """Read the data now, so that a refusal comes before any server has started."""
-        job = cls(settings, force, against)
+        request = cls(settings, force, against)
         try:
-            return replace(job, inputs=job.read())
+            return replace(request, inputs=request.read())
         except Failure:
             # A database that is restarting: the flow reads again, with retries.
-            return job
+            return request
 
     @classmethod
     def from_form(
         cls, project: Path, form: dict[str, Any], *, force: bool = False, publish: bool = False
-    ) -> "Job":
+    ) -> "Request":
         """The project's file, with the form's values on top. An empty field changes nothing."""
         settings = read_project(project)
         as_filed = form_values(settings) | {"as_of": settings.as_of}

@@ -10,7 +10,7 @@ from rollcast.forecasting.findings import Finding
 if TYPE_CHECKING:
     import pandas as pd
 
-Status = Literal["published", "replayed", "unchanged", "trial", "evaluated", "restored"]
+StatusName = Literal["published", "replayed", "unchanged", "trial", "evaluated", "restored"]
 
 
 class Held(Failure):
@@ -28,10 +28,10 @@ def _no_rows() -> "pd.DataFrame":
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
-    """A run that ended well. `links` are paths and addresses, by their labels."""
+class Status:
+    """How a run ended, if it ended well. `links` are paths and addresses, by their labels."""
 
-    status: Status
+    name: StatusName
     message: str
     folder: Path
     version: int | None = None

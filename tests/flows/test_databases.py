@@ -12,7 +12,7 @@ from rollcast.flows.rollback import rollback
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.publishing.store import Store
 from rollcast.forecasting.runs import inputs
-from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.request import Request
 from rollcast.tasks import follow
 from tests.flows.observing import assert_all_agree, last_flow_run, published
 from tests.postgres import PASSWORD
@@ -68,7 +68,7 @@ def test_restarts_are_retried_rollback_moves_the_view_and_no_password_is_stored(
 
     retrain(str(project.file), horizon=5, publish=True)
     assert len(in_view(project)) == 6 * 5
-    launch(rollback, Job(project.settings()))
+    launch(rollback, Request(project.settings()))
     assert list(in_view(project)["publication"]) == [1] * 6 * 3
     assert_all_agree(project)
 
@@ -96,5 +96,5 @@ def test_a_destination_that_stays_down_fails_the_run_and_the_next_one_catches_up
             retrain(str(project.file))
     postgres.start()
     assert PASSWORD not in str(failure.value)
-    assert retrain(str(project.file)).status == "unchanged"
+    assert retrain(str(project.file)).name == "unchanged"
     assert set(in_view(project)["publication"]) == {1}

@@ -22,7 +22,7 @@ from rollcast.forecasting import forecast
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation import backtest as training
 from rollcast.forecasting.models.lineup import DEFAULT_MODELS
-from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.status import Held
 from rollcast.tasks.tracking_store import tracking_uri
 from tests.flows.observing import (
@@ -70,7 +70,7 @@ def assert_champion_reproduces(project):
 def first(prefect_api, tmp_path_factory):
     """A project after its first run. Tests that share it publish nothing."""
     project = Project(tmp_path_factory.mktemp("first run 100%?"), out="latest.csv")
-    project.outcome = launch(retrain, Job.prepare(project.settings()))
+    project.status = launch(retrain, Request.prepare(project.settings()))
     return project
 
 
@@ -113,7 +113,7 @@ def test_each_model_has_a_child_run_with_its_error_curve_and_plot(first):
 
 
 def windows_of(project):
-    return Job(project.settings()).read().windows.cutoffs
+    return Request(project.settings()).read().windows.cutoffs
 
 
 def test_prefect_and_mlflow_link_to_each_other(first):
@@ -127,7 +127,7 @@ def test_prefect_and_mlflow_link_to_each_other(first):
 
 def test_the_same_inputs_publish_nothing_new(first, no_training):
     no_training()
-    assert run(first).status == "unchanged"
+    assert run(first).name == "unchanged"
     assert last_flow_run().state_name == "Unchanged"
     assert names_in(first.store.folder / "publications") == ["0001"]
 
@@ -135,7 +135,7 @@ def test_the_same_inputs_publish_nothing_new(first, no_training):
 def test_a_trial_and_a_backtest_are_tracked_and_move_nothing(first):
     copy = first.file.with_name("latest.csv").read_bytes()
     trial, scores = run(first, horizon=5), run(first, backtest, models=["drift"])
-    assert (trial.status, scores.status) == ("trial", "evaluated")
+    assert (trial.name, scores.name) == ("trial", "evaluated")
     assert pd.read_csv(trial.folder / "forecast.csv")["period"].nunique() == 5
     assert set(pd.read_csv(scores.folder / "leaderboard.csv")["model"]) == {"blend", "drift"}
     assert {"trial", "backtest"} < {r.data.tags["run_kind"] for r in mlflow_runs(first)}
@@ -218,7 +218,7 @@ def test_forecast_replay_and_pruning_leave_the_newest_champion_current(project, 
     project.configure(models=["naive"], keep=1, out="latest.csv")
     run(project)
     project.deliver(50)
-    assert run(project, as_of=date(2013, 6, 30), publish=True).status == "replayed"
+    assert run(project, as_of=date(2013, 6, 30), publish=True).name == "replayed"
     assert project.store.current().version == 1
     assert pd.read_csv(project.file.with_name("latest.csv"))["period"].min() == "2014-01-01"
     no_training()
@@ -248,7 +248,7 @@ def test_the_webhook_hears_of_published_held_refused_and_crashed_runs(project, m
         with pytest.raises(Held):
             run(project)
         assert last_flow_run().state_name == "Held"
-        monkeypatch.setattr(Job, "read", interrupt)
+        monkeypatch.setattr(Request, "read", interrupt)
         with pytest.raises(KeyboardInterrupt):
             run(project)
         monkeypatch.undo()
@@ -263,7 +263,7 @@ def test_the_webhook_hears_of_published_held_refused_and_crashed_runs(project, m
 def test_a_lost_registry_is_rebuilt_from_the_current_publication(first, tmp_path):
     project = Project(tmp_path)
     shutil.copytree(first.store.folder, project.store.folder, symlinks=True)
-    assert run(project).status == "unchanged"
+    assert run(project).name == "unchanged"
     assert_all_agree(project)
 
 

@@ -17,7 +17,7 @@ from rollcast.deployments.servers.launch import mlflow_ui
 from rollcast.flows.launch import launch
 from rollcast.flows.retrain import retrain
 from rollcast.forecasting.errors import Failure
-from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.settings import parse_settings
 from rollcast.tasks.tracking_store import open_store, tracking_uri
 from tests.flows import forks
@@ -32,8 +32,8 @@ def after_a_disaster(project, before):
     assert_whole(project.store.folder / "current")
     assert_whole((current := project.store.current()).folder)
     assert current.version in (before, before + 1)
-    outcome = retrain(str(project.file))
-    assert (outcome.status, outcome.version) == (
+    status = retrain(str(project.file))
+    assert (status.name, status.version) == (
         "published" if current.version == before else "unchanged",
         before + 1,
     )
@@ -115,7 +115,7 @@ def test_mlflow_going_away_at_any_call_leaves_a_whole_publication(
             struck[after_a_disaster(project, before)] += 1
         calls.clear()
         outage = range(total // 2, total // 2 + 2)
-        assert retrain(str(project.file), force=True).status == "published"
+        assert retrain(str(project.file), force=True).name == "published"
         assert_all_agree(project)
     print(f"\nMLflow away, in a run of {total} calls: {dict(struck)}")
 
@@ -125,11 +125,11 @@ def test_a_replay_of_24_months_gives_24_publications_in_flat_memory(tmp_path, pu
     options = {"data": str(public_data / "panels/aus_retail.csv.gz"), "workspace": str(tmp_path)}
     months, megabytes = pd.period_range("2017-01", "2018-12", freq="M"), []
     for month in months:
-        job = Job.prepare(parse_settings(options | {"as_of": str(month)}))
-        assert launch(retrain, job).status == "published"
+        request = Request.prepare(parse_settings(options | {"as_of": str(month)}))
+        assert launch(retrain, request).name == "published"
         gc.collect()
         megabytes.append(psutil.Process().memory_info().rss / 2**20)
-    assert list(job.store.history()["cutoff"]) == [f"{month}-01" for month in months]
+    assert list(request.store.history()["cutoff"]) == [f"{month}-01" for month in months]
     client = open_store(tmp_path)
     experiment = client.get_experiment_by_name("aus_retail").experiment_id
     networks = client.search_runs([experiment], "metrics.training_loss > 0")

@@ -56,3 +56,10 @@ def test_a_champion_that_this_release_cannot_build_gives_way():
     verdict = judged(["naive"], {"retired": {"name": "retired"}})
     assert list(verdict.recipe) == ["naive"]
     assert verdict.decision.champion_rmse is None
+
+
+def test_recurrent_models_are_told_from_baselines_whatever_wraps_them():
+    contest = Contest(lineup(["naive", "stl+lstm", "nnetar", "esn"]))
+    assert [name for name, _ in contest.recurrent] == ["stl+lstm", "esn"]
+    assert [name for name, _ in contest.baselines] == ["naive", "nnetar"]
+    assert contest.entrants == contest.recurrent + contest.baselines

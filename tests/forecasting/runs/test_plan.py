@@ -11,14 +11,14 @@ from rollcast.forecasting.publishing.snapshots import load_snapshot, save_snapsh
 from rollcast.forecasting.runs import inputs as inputs_module
 from rollcast.forecasting.runs.champion import recipe_of
 from rollcast.forecasting.runs.plan import plan_forecast, plan_retraining
-from rollcast.forecasting.runs.request import Job
+from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.status import Held, Stale
 from tests.projects import HISTORY, Project, publish
 
 
 def record(project, training=None, **changes):
     """List a publication of the project's present inputs, without the cost of making one."""
-    inputs = Job(project.settings(**changes)).read()
+    inputs = Request(project.settings(**changes)).read()
     fresh = Training(
         recipe=recipe_of(inputs.models), digest=inputs.digest, cutoff=inputs.cutoff, rmse=1
     )
@@ -35,8 +35,8 @@ def record(project, training=None, **changes):
 
 
 def planned(project, plan=plan_retraining, force=False, due=None, **changes):
-    job = replace(Job.prepare(project.settings(**changes), force=force), due=due)
-    return plan(job, job.inputs)
+    request = replace(Request.prepare(project.settings(**changes), force=force), due=due)
+    return plan(request, request.inputs)
 
 
 @pytest.fixture

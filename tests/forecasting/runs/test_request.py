@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.runs.request import Job, form_values
+from rollcast.forecasting.runs.request import Request, form_values
 from tests.projects import Project
 
 
@@ -15,20 +15,20 @@ def project(tmp_path):
 
 def test_the_form_as_filled_in_or_left_empty_is_no_trial(project):
     for form in (form_values(project.settings()), {"horizon": None, "models": [], "as_of": None}):
-        job = Job.from_form(project.file, form)
-        assert (job.trial, job.settings) == ((), project.settings())
+        request = Request.from_form(project.file, form)
+        assert (request.trial, request.settings) == ((), project.settings())
 
 
 def test_a_changed_form_is_a_trial_unless_publish_is_ticked(project):
     form = {"horizon": 6, "models": ["seasonal_naive", "naive"], "as_of": date(2012, 6, 30)}
-    assert Job.from_form(project.file, form).trial == ("horizon", "as_of")
-    job = Job.from_form(project.file, form, publish=True)
-    assert (job.trial, job.settings.horizon) == ((), 6)
+    assert Request.from_form(project.file, form).trial == ("horizon", "as_of")
+    request = Request.from_form(project.file, form, publish=True)
+    assert (request.trial, request.settings.horizon) == ((), 6)
 
 
 def test_a_model_named_in_the_form_keeps_its_options_from_the_file(project):
     project.configure(models=["naive", {"name": "esn", "washout": 17}])
-    settings = Job.from_form(project.file, {"models": ["esn", "drift"]}).settings
+    settings = Request.from_form(project.file, {"models": ["esn", "drift"]}).settings
     assert settings.models[0]["washout"] == 17
     assert settings.models[1] == "drift"
 
@@ -48,13 +48,13 @@ def test_a_model_named_in_the_form_keeps_its_options_from_the_file(project):
 def test_what_would_fail_later_is_refused_before_anything_is_written(project, options, message):
     project.configure(**options)
     with pytest.raises(Refusal, match=message):
-        Job.prepare(project.settings())
+        Request.prepare(project.settings())
     assert not (project.file.parent / "forecasts").exists()
 
 
 def test_the_digest_follows_data_and_choices_and_ignores_layout_and_operations(project):
     def digest(**changes):
-        return Job.prepare(project.settings(**changes)).inputs.digest
+        return Request.prepare(project.settings(**changes)).inputs.digest
 
     first = digest()
     header, *rows = project.data.read_text().splitlines()
@@ -67,4 +67,4 @@ def test_the_digest_follows_data_and_choices_and_ignores_layout_and_operations(p
 def test_dask_without_its_package_is_refused_before_any_server_starts(project, monkeypatch):
     monkeypatch.setitem(sys.modules, "prefect_dask", None)
     with pytest.raises(Refusal, match="pip install prefect-dask"):
-        Job.prepare(project.settings(dask="local"))
+        Request.prepare(project.settings(dask="local"))
