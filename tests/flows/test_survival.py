@@ -123,6 +123,7 @@ def test_mlflow_going_away_at_any_call_leaves_a_whole_publication(
 @pytest.mark.slow
 def test_a_replay_of_24_months_gives_24_publications_in_flat_memory(tmp_path, public_data):
     options = {"data": str(public_data / "panels/aus_retail.csv.gz"), "workspace": str(tmp_path)}
+    options["models"] = "naive,drift,seasonal_naive,imapa,theta,ets,nnetar,lstm"
     months, megabytes = pd.period_range("2017-01", "2018-12", freq="M"), []
     for month in months:
         request = Request.prepare(parse_settings(options | {"as_of": str(month)}))
@@ -133,6 +134,7 @@ def test_a_replay_of_24_months_gives_24_publications_in_flat_memory(tmp_path, pu
     client = open_store(tmp_path)
     experiment = client.get_experiment_by_name("aus_retail").experiment_id
     networks = client.search_runs([experiment], "metrics.training_loss > 0")
-    assert len(networks) >= 24
+    trained = sorted((run.data.params["cutoff"], run.data.params["model"]) for run in networks)
+    assert trained == [(f"{month}-01", name) for month in months for name in ("lstm", "nnetar")]
     print(f"\nResident MB after each month: {[round(size) for size in megabytes]}")
     assert np.median(megabytes[-6:]) < 1.05 * np.median(megabytes[3:9])
