@@ -12,6 +12,7 @@ from rollcast.deployments import terminal
 from rollcast.deployments.commands import inspecting, publications, running, serving, studies
 from rollcast.deployments.environment import set_defaults
 from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.settings.credentials import in_one_line
 
 DONE, FAILED, REFUSED, INTERRUPTED = 0, 1, 2, 130
 
@@ -68,7 +69,7 @@ def dispatch(arguments: list[str]) -> int:
         # The reader, such as `head`, has seen enough.
         return DONE
     except Exception as error:
-        terminal.note_failure(f"Rollcast could not finish. {type(error).__name__}: {error}")
+        terminal.note_failure(f"Rollcast could not finish. {in_one_line(error)}")
         return FAILED
     return DONE
 

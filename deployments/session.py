@@ -12,6 +12,7 @@ from rollcast.deployments.interruption import end_promptly_on_signal
 from rollcast.deployments.servers.addresses import AUTH_VARIABLE, announced, credentials
 from rollcast.deployments.servers.launch import private_prefect
 from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.settings.credentials import without_login
 
 # A failed run clears up after itself, so a disk that filled has a little room again.
 FULL_BYTES = 50_000_000
@@ -60,7 +61,7 @@ def require_prefect() -> None:
     import httpx
     from prefect.client.orchestration import get_client
 
-    url = httpx.URL(os.environ["PREFECT_API_URL"]).copy_with(userinfo=b"")
+    url = without_login(os.environ["PREFECT_API_URL"])
     try:
         with get_client(sync_client=True) as client:
             client.read_flows(limit=1)

@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TextIO
 
+from rollcast.forecasting.settings.credentials import redacted
+
 if TYPE_CHECKING:
     import pandas as pd
 
@@ -67,7 +69,7 @@ def note_failure(text: str) -> None:
     """While handling an exception: its traceback goes to the log, if there is one."""
     note(text)
     if _diversion:
-        logging.getLogger("command").error("%s", traceback.format_exc())
+        logging.getLogger("command").error("%s", redacted(traceback.format_exc()))
         note(f"The full log is in {shortened(_diversion.log)}.")
 
 

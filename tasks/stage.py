@@ -1,6 +1,5 @@
 """What every task shares: no cache, retries for passing faults only, and no secrets in errors."""
 
-import re
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,12 +14,12 @@ from prefect.utilities.annotations import quote
 from prefect.utilities.engine import get_state_for_result
 
 from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.settings.credentials import in_one_line, redacted
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
 
 RETRY_DELAYS = [1.0, 4.0, 15.0, 45.0]
-_SECRETS = re.compile(r"(?<=://)[^/\s]+(?=@)|(?:(?<=password=)|(?<=token=))[^\s&'\"]+", re.I)
 
 
 class PassingFault(Failure):
@@ -82,10 +81,9 @@ def explained() -> Iterator[None]:
         raise
     except Exception as error:
         get_run_logger().error("%s", redacted(traceback.format_exc()))
-        summary = redacted(str(error)).strip().partition("\n")[0]
         if _mlflow_is_away(error):
-            raise PassingFault(f"MLflow could not be reached. {summary}") from None
-        raise Failure(f"{type(error).__name__}: {summary}") from None
+            raise PassingFault(f"MLflow could not be reached. {in_one_line(error)}") from None
+        raise Failure(in_one_line(error)) from None
 
 
 @contextmanager
@@ -95,10 +93,6 @@ def reaching_database() -> Iterator[None]:
         yield
     except Failure as failure:
         raise PassingFault(str(failure)) from None
-
-
-def redacted(text: str) -> str:
-    return _SECRETS.sub("***", text)
 
 
 def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:

@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from rollcast.forecasting.errors import Refusal, missing_driver
 from rollcast.forecasting.publishing.workspace import mlflow_folder
+from rollcast.forecasting.settings.credentials import without_login
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -77,9 +78,9 @@ def experiment_id(client: "MlflowClient", workspace: Path, name: str) -> str:
 
 def running_ui() -> str | None:
     """The address of an MLflow UI that is known to be up, without any credentials."""
-    server = urlsplit(os.environ.get("MLFLOW_TRACKING_URI", ""))
-    if server.scheme in ("http", "https"):
-        return f"{server.scheme}://{server.netloc.rpartition('@')[2]}{server.path}".rstrip("/")
+    server = os.environ.get("MLFLOW_TRACKING_URI", "")
+    if server.startswith(("http://", "https://")):
+        return without_login(server).partition("?")[0].rstrip("/")
     return os.environ.get(MLFLOW_UI_VARIABLE)
 
 

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from urllib.parse import quote
 
 import pandas as pd
 import sqlalchemy
 from sqlalchemy.exc import DBAPIError, SQLAlchemyError
 
 from rollcast.forecasting.errors import Failure, Refusal, missing_driver
+from rollcast.forecasting.settings.credentials import redacted
 from rollcast.forecasting.tables.limits import check_rows
 
 _CHUNK_ROWS = 200_000
@@ -32,7 +32,7 @@ def connected(variable: str) -> Iterator[sqlalchemy.Connection]:
             yield connection
     except SQLAlchemyError as error:
         cause = error.orig if isinstance(error, DBAPIError) else error
-        reason = _redacted(" ".join(str(cause).split()), engine.url, variable)
+        reason = " ".join(redacted(str(cause)).split())
         lost = getattr(error, "connection_invalidated", False) or "database is locked" in reason
         if lost or not (reached or _is_rejection(reason)):
             problem = Failure(f"The database in {variable} cannot be reached: {reason}")
@@ -90,11 +90,3 @@ def _is_rejection(reason: str) -> bool:
     """Whether the server is there and will not let us in, which waiting does not mend."""
     signs = "authentication", "access denied", "login failed", "does not exist", "unable to open"
     return any(sign in reason.lower() for sign in (*signs, "no password"))
-
-
-def _redacted(text: str, url: sqlalchemy.URL, variable: str) -> str:
-    options = [value for values in url.normalized_query.values() for value in values]
-    password = url.password or ""
-    for secret in (os.environ[variable], password, quote(password, safe=""), *options):
-        text = text.replace(secret, "***") if secret else text
-    return text
