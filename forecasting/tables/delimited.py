@@ -1,19 +1,17 @@
 """Tables in text: CSV, TSV and their relatives."""
 
-import codecs
 import csv
 import io
-import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 
-import charset_normalizer
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv
+from bs4 import UnicodeDammit
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
@@ -24,20 +22,15 @@ from rollcast.forecasting.tables.table import Column, Table, tidied
 
 # In a tie the comma loses, because it is also found inside numbers.
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _SAMPLE_BYTES = 500_000
 _BLOCK_BYTES = 1 << 22
 
 
 def read_delimited(raw: bytes, name: str, settings: DataSettings) -> Table:
-    encoding = settings.encoding or _encoding(raw, name)
+    data, encoding = _as_utf8(raw, name, settings.encoding)
     try:
-        ready = encoding == "utf_8" and not settings.encoding
-        data = (raw if ready else raw.decode(encoding).encode()).removeprefix(codecs.BOM_UTF8)
         separator = _SEPARATORS[settings.separator] if settings.separator else _separator(data)
         table = _split(data, separator, name, settings)
-    except UnicodeError:
-        raise Refusal(f"{name} is not {encoding} text. Give another --encoding.") from None
     except (csv.Error, pa.ArrowInvalid):
         raise Refusal(
             f"{name} cannot be split into rows and columns. Check that it is a table and that "
@@ -49,12 +42,15 @@ def read_delimited(raw: bytes, name: str, settings: DataSettings) -> Table:
     return table
 
 
-def _encoding(raw: bytes, name: str) -> str:
-    matches = charset_normalizer.from_bytes(raw, cp_isolation=_ENCODINGS, threshold=math.inf)
-    if not matches:
-        raise Refusal(f"{name} is not UTF-8, UTF-16 or Windows-1252 text. Give --encoding.")
-    # Not the best score, which takes some short UTF-8 files for cp1252.
-    return min((match.encoding for match in matches), key=_ENCODINGS.index)
+def _as_utf8(raw: bytes, name: str, given: str | None) -> tuple[bytes, str | None]:
+    """The text and its encoding. A byte order mark speaks for itself; a guess is refused."""
+    allowed = [given.lower()] if given else ["utf-8", "cp1252"]
+    text = UnicodeDammit(raw, user_encodings=allowed)
+    guessed = text.original_encoding not in (*allowed, text.detector.sniffed_encoding)
+    if guessed or text.contains_replacement_characters:
+        expected = given or "UTF-8, UTF-16 or Windows-1252"
+        raise Refusal(f"{name} is not {expected} text. Name its encoding with --encoding.")
+    return str(text.unicode_markup).encode(), text.original_encoding
 
 
 def _separator(data: bytes) -> str:
