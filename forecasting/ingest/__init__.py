@@ -1,6 +1,5 @@
 """From a user's table to a panel."""
 
-import pandas as pd
 import pyarrow as pa
 
 from rollcast.forecasting.ingest.assembly import assemble
@@ -9,11 +8,12 @@ from rollcast.forecasting.ingest.layouts import arrange
 from rollcast.forecasting.ingest.outline import repeat_labels
 from rollcast.forecasting.ingest.sources import read_source
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.frames import Frame
 
 __all__ = ["Ingested", "ingest"]
 
 
-def ingest(settings: DataSettings, frame: pd.DataFrame | pd.Series | None = None) -> Ingested:
+def ingest(settings: DataSettings, frame: Frame | None = None) -> Ingested:
     """Read `frame`, or else the query or the files that the settings name.
 
     Data that cannot be read in exactly one way raises Refusal.

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache, partial
 
@@ -16,7 +15,14 @@ from rollcast.forecasting.ingest.periods import find_time
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.labels import is_period, month_number
 from rollcast.forecasting.tables.limits import check_rows
-from rollcast.forecasting.tables.table import Column, Table, combined, folded, text_column
+from rollcast.forecasting.tables.table import (
+    Column,
+    Table,
+    combined,
+    end_to_end,
+    folded,
+    text_column,
+)
 from rollcast.forecasting.tables.wording import counted, quoted
 
 FILE_DATE = "date in file name"
@@ -89,13 +95,6 @@ def _period_in(file: str) -> str | None:
     words = re.findall(r"[^\W_]+", file)
     runs = (" ".join(words[i : i + size]) for size in (3, 2, 1) for i in range(len(words)))
     return next((run for run in runs if re.search(r"(19|20)\d\d", run) and is_period(run)), None)
-
-
-def end_to_end(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
-    """Join columns. Those of different types meet as text."""
-    types = {part.type for part in parts} - {pa.null()}
-    kind = types.pop() if len(types) == 1 else pa.large_string()
-    return pa.chunked_array([chunk for part in parts for chunk in part.cast(kind).chunks], kind)
 
 
 def _among_blanks(cells: pa.ChunkedArray, spans: list[Ints], blank: pa.Array) -> pa.ChunkedArray:

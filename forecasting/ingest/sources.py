@@ -5,17 +5,15 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
-import pyarrow.parquet
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.drops import stack_drops
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables import limits
 from rollcast.forecasting.tables.delimited import read_delimited
-from rollcast.forecasting.tables.table import Column, Table, header_names
+from rollcast.forecasting.tables.frames import Frame, read_frame, read_parquet
+from rollcast.forecasting.tables.table import Table
 from rollcast.forecasting.tables.workbook import read_workbook
 
 _WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
@@ -28,15 +26,15 @@ class NoRows(Refusal):
     """The source is there, and holds no rows."""
 
 
-def read_source(settings: DataSettings, frame: pd.DataFrame | pd.Series | None = None) -> Table:
+def read_source(settings: DataSettings, frame: Frame | None = None) -> Table:
     """Read `frame`, or else the query or the files that the settings name."""
     if frame is not None:
-        return _with_rows(_from_frame(frame, "DataFrame"))
+        return _with_rows(read_frame(frame, "DataFrame"))
     if settings.query is not None:
         from rollcast.forecasting.tables.database import read_query
 
         frame = read_query(settings.query, settings.source_env)
-        return _with_rows(_from_frame(frame, "SQL result"))
+        return _with_rows(read_frame(frame, "SQL result"))
     if not settings.data:
         raise Refusal("No data is named. Give a file, or a query in the settings.")
     path = Path(settings.data).expanduser()
@@ -76,7 +74,7 @@ def _read_file(path: Path, settings: DataSettings) -> Table:
     if suffix in _WORKBOOKS:
         return read_workbook(path, settings)
     if suffix in _PARQUET:
-        return _read_parquet(path)
+        return read_parquet(path)
     if suffix == ".zip":
         raise Refusal(f"{path.name} is a zip archive. Unpack it, and name the file or its folder.")
     raw = _unpacked(path, _CODECS[suffix]) if suffix in _CODECS else path.read_bytes()
@@ -90,60 +88,6 @@ def _unpacked(path: Path, codec: str) -> bytes:
             blocks.append(block)
             limits.check_bytes(sum(map(len, blocks)), path.name)
     return b"".join(blocks)
-
-
-def _read_parquet(path: Path) -> Table:
-    try:
-        with pyarrow.parquet.ParquetFile(path) as file:
-            limits.check_rows(file.metadata.num_rows, path.name)
-            return _from_frame(file.read().to_pandas(date_as_object=False), path.name)
-    except pa.ArrowException as error:
-        raise Refusal(
-            f"{path.name} cannot be read as Parquet ({error}). Export it again."
-        ) from None
-
-
-def _from_frame(frame: pd.DataFrame | pd.Series, name: str) -> Table:
-    if isinstance(frame, pd.Series):
-        frame = frame.to_frame("value" if frame.name is None else frame.name)
-    index = frame.index
-    levels = [index.get_level_values(level) for level in range(index.nlevels)]
-    parts = [
-        (level.name, level.to_series())
-        for level in levels
-        if not _counts_rows(level) and level.name not in frame
-    ]
-    parts += list(frame.items())
-    texts = [_header_parts(label) for label, _ in parts]
-    repeats = len({tuple(text[-1:]) for text in texts}) < len(texts)
-    labels = header_names([" ".join(text if repeats else text[-1:]) for text in texts])
-    columns = [Column(label, _cells(part)) for label, (_, part) in zip(labels, parts, strict=True)]
-    return Table(name, columns, lambda row: f"{name} row {row + 1}")
-
-
-def _counts_rows(level: pd.Index) -> bool:
-    """An unnamed index of whole numbers does, unless they are years."""
-    if level.name is not None or level.dtype.kind not in "iu":
-        return False
-    return not (len(level) and level.min() > 1800 and level.max() < 2100)
-
-
-def _header_parts(label: object) -> list[str]:
-    levels = label if isinstance(label, tuple) else (label,)
-    return [str(level) for level in levels if level not in (None, "")]
-
-
-def _cells(series: pd.Series) -> pa.ChunkedArray:
-    if isinstance(series.dtype, pd.CategoricalDtype):
-        series = pd.Series(np.asarray(series))
-    if isinstance(series.dtype, pd.PeriodDtype):
-        series = series.dt.start_time
-    if isinstance(series.dtype, pd.DatetimeTZDtype):
-        series = series.dt.tz_localize(None)
-    cells = pa.array(
-        series.astype("str") if series.dtype.kind in "Ocm" else series, from_pandas=True
-    )
-    return cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
 
 
 def _with_rows(table: Table) -> Table:

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.drops import end_to_end
 from rollcast.forecasting.ingest.footers import dated_rows
 from rollcast.forecasting.ingest.keys import find_keys, is_identifier
 from rollcast.forecasting.ingest.periods import calendar_part, find_time, names_years, read_periods
@@ -19,7 +18,7 @@ from rollcast.forecasting.ingest.totals import TOTAL
 from rollcast.forecasting.settings.data import DataSettings, Layout
 from rollcast.forecasting.tables.labels import month_number
 from rollcast.forecasting.tables.numbers import holds_numbers
-from rollcast.forecasting.tables.table import Column, Table, folded, names, text_column
+from rollcast.forecasting.tables.table import Column, Table, end_to_end, folded, names, text_column
 from rollcast.forecasting.tables.wording import quoted
 
 _SUMMARIES = r"ytd|year|annual|[hs][12]|fy ?\d*|change|%"

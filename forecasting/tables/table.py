@@ -151,6 +151,13 @@ def text_column(name: str, texts: Sequence[str] | pd.Index) -> Column:
     return Column(name, pa.chunked_array([pa.array(list(texts), pa.string())]))
 
 
+def end_to_end(parts: Sequence[pa.ChunkedArray]) -> pa.ChunkedArray:
+    """Join columns. Those of different types meet as text."""
+    types = {part.type for part in parts} - {pa.null()}
+    kind = types.pop() if len(types) == 1 else pa.large_string()
+    return pa.chunked_array([chunk for part in parts for chunk in part.cast(kind).chunks], kind)
+
+
 def header_names(cells: Sequence[str]) -> list[str]:
     return [tidied(cell) or f"column {number}" for number, cell in enumerate(cells, 1)]
 

@@ -1,4 +1,5 @@
-import pandas as pd
+from pathlib import Path
+
 import pytest
 
 from rollcast.forecasting.errors import Refusal
@@ -11,7 +12,7 @@ def read(tmp_path):
     """Ingest a DataFrame, a path, or the text or bytes of a file named sales.csv."""
 
     def read(source, **options):
-        if isinstance(source, pd.DataFrame | pd.Series):
+        if not isinstance(source, str | bytes | Path):
             return ingest(DataSettings(**options), source)
         if isinstance(source, str | bytes):
             content, source = source, tmp_path / "sales.csv"
