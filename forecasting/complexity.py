@@ -6,10 +6,10 @@ A measure is NaN where it is undefined: for a signal that is flat, too short or 
 from typing import Literal, get_args
 
 import numpy as np
-from numba import njit
 from scipy.special import entr
 
 from rollcast.forecasting.arrays import Floats, Ints, ratio
+from rollcast.forecasting.kernels import kernel
 
 Measure = Literal["hurst", "lyapunov", "fisher", "svd", "shannon"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
@@ -106,7 +106,7 @@ def _range_sizes(length: int) -> Ints:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _slope(x: Floats, y: Floats) -> float:
     """Of the least-squares line through the points whose y is finite."""
     count = sum_x = sum_y = sum_xx = sum_xy = 0.0
@@ -117,7 +117,7 @@ def _slope(x: Floats, y: Floats) -> float:
     return (count * sum_xy - sum_x * sum_y) / (count * sum_xx - sum_x**2) if count > 1 else np.nan
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _hurst(signals: Floats, sizes: Ints) -> Floats:
     exponents, log_ranges = np.empty(len(signals)), np.empty(len(sizes))
     log_sizes = np.log(sizes)
@@ -139,7 +139,7 @@ def _hurst(signals: Floats, sizes: Ints) -> Floats:
     return exponents
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _squared_distance(signal: Floats, a: int, b: int, delay: int) -> float:
     total = 0.0
     for axis in range(DIMENSION):
@@ -147,7 +147,7 @@ def _squared_distance(signal: Floats, a: int, b: int, delay: int) -> float:
     return total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _lyapunov(signals: Floats, delay: int) -> Floats:
     exponents = np.full(len(signals), np.nan)
     starts = signals.shape[1] - (DIMENSION - 1) * delay - DIVERGENCE_STEPS + 1

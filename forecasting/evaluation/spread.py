@@ -3,7 +3,8 @@
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.models.smoothing import first_observed, kernel
+from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.smoothing import first_observed
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.oddities import mended
 
@@ -46,7 +47,7 @@ def spread_signs(point: Floats, panel: Panel) -> tuple[Floats, Floats]:
     return size, np.concatenate([signs, signs * within, signs * beyond], axis=-1)
 
 
-@kernel
+@fast_kernel
 def _summaries(history: Floats, season: int) -> Floats:
     """For each series: its level, its count, and mean absolute changes of several kinds."""
     summaries = np.zeros((len(history), 8))
@@ -78,12 +79,12 @@ def _summaries(history: Floats, season: int) -> Floats:
     return summaries
 
 
-@kernel
+@fast_kernel
 def _changes(series: Floats, lag: int) -> Floats:
     return series[lag:] - series[: max(len(series) - lag, 0)]
 
 
-@kernel
+@fast_kernel
 def _discounted_mean(values: Floats, discount: float, otherwise: float) -> float:
     total = weight = 0.0
     for value in values:

@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.kernels import fast_kernel
 from rollcast.forecasting.models.smoothing import (
     PHI,
     Smoother,
     first_observed,
-    kernel,
     line,
     moving_average,
     seasonal_means,
@@ -91,7 +91,7 @@ def _grid(
     return np.array(sets, dtype=np.float32).T.copy()
 
 
-@kernel
+@fast_kernel
 def _forecast(
     values: Floats,
     grids: tuple[Floats, Floats],
@@ -140,7 +140,7 @@ def _forecast(
     return forecasts
 
 
-@kernel
+@fast_kernel
 def _weights(criteria: Floats, allowed: Floats) -> tuple[Floats, float]:
     """Weights of the allowed candidates, or of all where none is, and their joint criterion."""
     best = np.inf
@@ -157,7 +157,7 @@ def _weights(criteria: Floats, allowed: Floats) -> tuple[Floats, float]:
     return weights / total, best - TEMPERATURE * np.log(total / len(criteria))
 
 
-@kernel
+@fast_kernel
 def _average(
     series: Floats, grid: Floats, periods: tuple[int, int], horizon: int
 ) -> tuple[Floats, float, float]:
@@ -204,7 +204,7 @@ def _average(
     return paths, squares[criteria.argmin()] / observed, criterion
 
 
-@kernel
+@fast_kernel
 def _take_season(series: Floats, period: int, sets: int) -> tuple[Floats, float]:
     """Subtract a starting season in place. Returns it for each set, and the parameters it spent."""
     states = np.zeros((period, sets), np.float32)

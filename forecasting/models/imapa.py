@@ -3,10 +3,10 @@
 from typing import Annotated
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
 from rollcast.forecasting.arrays import Floats, Ints, observed_mean
+from rollcast.forecasting.kernels import kernel
 from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
@@ -73,7 +73,7 @@ class IMAPA(Model):
         return rates
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mean_rates(values: Floats, spans: Ints, rates: Floats) -> None:
     smoothing = np.array(SMOOTHING)
     decays = (1 - smoothing[None, :]) ** spans[:, None]
@@ -87,7 +87,7 @@ def _mean_rates(values: Floats, spans: Ints, rates: Floats) -> None:
         rates[row] = total / len(spans)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _rate(series: Floats, span: int, decays: Floats, usable: int, work: Floats) -> float:
     """Discounted means of buckets that end with the series, averaged by likelihood."""
     work[:] = 0

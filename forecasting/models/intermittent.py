@@ -1,10 +1,10 @@
 """Croston's method and TSB. Both forecast one rate of demand, and step over gaps."""
 
 import numpy as np
-from numba import njit
 from pydantic import Field
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.kernels import kernel
 from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.panel import Panel
 
@@ -44,7 +44,7 @@ class TSB(Model):
         return (size * chance)[:, None].repeat(horizon, axis=1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _smooth(values: Floats, smoothing: float, chance_smoothing: float) -> Floats:
     """Size, wait and chance, (3, series). Each starts from its first value."""
     smoothed = np.empty((3, len(values)))

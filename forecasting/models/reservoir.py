@@ -8,15 +8,15 @@ The readout predicts the change, so a heavy penalty leaves the last value and no
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from scipy.linalg import qr, svd
 from scipy.sparse import csr_array
 
 from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.kernels import kernel
 
 LINKS = 10
 BIAS_SCALE = 0.5
@@ -101,7 +101,7 @@ def fit_readouts(features: Floats, penalties: Sequence[float], *, washout: int) 
     return (gains * (triangle[:, -1] @ left)) @ right
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@partial(kernel, fastmath=True)
 def _run(
     weights: Floats,
     sources: Ints,

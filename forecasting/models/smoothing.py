@@ -6,14 +6,12 @@ import numpy as np
 from numba import njit
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.kernels import fast_kernel
 from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
 from rollcast.forecasting.series.oddities import mended
 from rollcast.forecasting.timeline import Timeline
-
-# All of fastmath but its promise that there is no NaN.
-kernel = njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
 
 ALPHA, BETA, GAMMA, LONG_GAMMA, PHI = range(5)
 CHUNK_CELLS = 20_000
@@ -38,7 +36,7 @@ class Smoother(Model):
         return np.concatenate(map_threads(part, parts))
 
 
-@kernel
+@fast_kernel
 def smooth(
     series: Floats, grid: Floats, level: Floats, trend: Floats, season: Floats, long_season: Floats
 ) -> Floats:
@@ -79,7 +77,7 @@ def _add_scaled(state: Floats, rate: Floats, errors: Floats) -> None:
         state[k] += rate[k] * errors[k]
 
 
-@kernel
+@fast_kernel
 def line(series: Floats) -> tuple[float, float]:
     """Least-squares intercept, at the first position, and slope."""
     n = times = values = squares = products = 0.0
@@ -94,7 +92,7 @@ def line(series: Floats) -> tuple[float, float]:
     return (values - slope * times) / max(n, 1.0), slope
 
 
-@kernel
+@fast_kernel
 def moving_average(series: Floats, period: int) -> Floats:
     """The centred mean over one period. NaN at the ends, and where most of it is missing."""
     totals, counts = np.zeros(len(series) + 1), np.zeros(len(series) + 1)
@@ -112,7 +110,7 @@ def moving_average(series: Floats, period: int) -> Floats:
     return average
 
 
-@kernel
+@fast_kernel
 def seasonal_means(detrended: Floats, period: int, discount: float) -> Floats:
     """The mean at each position of the period, or the overall mean where none was seen.
 
@@ -129,7 +127,7 @@ def seasonal_means(detrended: Floats, period: int, discount: float) -> Floats:
     return totals
 
 
-@kernel
+@fast_kernel
 def first_observed(series: Floats) -> int:
     for t in range(len(series)):
         if not np.isnan(series[t]):

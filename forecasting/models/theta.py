@@ -4,12 +4,12 @@ import numpy as np
 from pydantic import Field
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.kernels import fast_kernel
 from rollcast.forecasting.models.smoothing import (
     ALPHA,
     PHI,
     Smoother,
     first_observed,
-    kernel,
     line,
     moving_average,
     seasonal_means,
@@ -37,7 +37,7 @@ class Theta(Smoother):
         return _forecast(np.array(values), grid, share, timeline.season, horizon)[:, None]
 
 
-@kernel
+@fast_kernel
 def _forecast(values: Floats, grid: Floats, share: float, period: int, horizon: int) -> Floats:
     forecasts = np.full((len(values), horizon), np.nan)
     sets = grid.shape[1]
@@ -61,7 +61,7 @@ def _forecast(values: Floats, grid: Floats, share: float, period: int, horizon: 
     return forecasts
 
 
-@kernel
+@fast_kernel
 def _season(series: Floats, period: int) -> tuple[Floats, Floats]:
     """Classical factors for a positive series, offsets for any other, neither without a season."""
     factors: Floats = np.ones(period)
@@ -77,7 +77,7 @@ def _season(series: Floats, period: int) -> tuple[Floats, Floats]:
     return factors, offsets
 
 
-@kernel
+@fast_kernel
 def _is_seasonal(series: Floats, period: int) -> bool:
     """Whether the autocorrelation at one period is significant at 10%, by Bartlett's formula."""
     centred = series - np.nanmean(series)

@@ -1,9 +1,9 @@
 """Gap filling for models that need unbroken history. It sees only the values it is given."""
 
 import numpy as np
-from numba import njit
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.kernels import kernel
 
 
 def fill_gaps(values: Floats, *, season: int) -> Floats:
@@ -17,7 +17,7 @@ def fill_gaps(values: Floats, *, season: int) -> Floats:
     return filled
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill(values: Floats, season: int) -> None:
     for series in values:
         first = before = -1
@@ -34,7 +34,7 @@ def _fill(values: Floats, season: int) -> None:
             before = after
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill_gap(series: Floats, before: int, after: int, season: int) -> None:
     for t in range(before + 1, after):
         series[t] = series[t - season]

@@ -1,10 +1,10 @@
 """Parts of a history that say nothing about its future. Models look past them; the data stays."""
 
 import numpy as np
-from numba import njit
 
 from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.kernels import kernel
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks
 
@@ -53,18 +53,18 @@ def oddity_findings(panel: Panel) -> tuple[Finding, ...]:
     return (Finding("one_off", count, message),) if count else ()
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sparse_rows(values: Floats) -> Bools:
     return np.array([_sparse_and_launch(series)[0] for series in values], dtype=np.bool_)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mask_launches(values: Floats) -> None:
     for series in values:
         series[: _sparse_and_launch(series)[1]] = np.nan
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sparse_and_launch(series: Floats) -> tuple[bool, int]:
     """Whether the series is sparse, and else where any zeros before its launch end."""
     launch = early = count = zeros = 0
@@ -80,7 +80,7 @@ def _sparse_and_launch(series: Floats) -> tuple[bool, int]:
     return zeros + early > SPARSE_SHARE * (count + early), 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mend(values: Floats, long_enough: int) -> None:
     for series in values:
         sparse, launch = _sparse_and_launch(series)
@@ -95,7 +95,7 @@ def _mend(values: Floats, long_enough: int) -> None:
             _mend_one_off(series, times, moves)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _stands_out(series: Floats, start: int, stop: int, usual: float) -> bool:
     """Across a gap, a move must also beat what trend and season do in as many periods."""
     size, span = abs(series[stop] - series[start]), stop - start
@@ -106,7 +106,7 @@ def _stands_out(series: Floats, start: int, stop: int, usual: float) -> bool:
     return bool(size > ONE_OFF * usual)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mend_one_off(series: Floats, times: Ints, moves: Floats) -> None:
     sizes = np.abs(moves)
     first = last = sizes.argmax()

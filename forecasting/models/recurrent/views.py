@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats, Ints
-from rollcast.forecasting.models.smoothing import Smoother, first_observed, kernel, line
+from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.smoothing import Smoother, first_observed, line
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
 from rollcast.forecasting.series.oddities import mended
@@ -89,7 +90,7 @@ class Viewer:
         return max(MEMORY, self.window, (CYCLES_BACK + 1) * int(panel.timeline.whole_cycles[-1]))
 
 
-@kernel
+@fast_kernel
 def _views(history: Floats, paths: Floats, window: int, cycles: Ints) -> tuple:
     count, guides, block = paths.shape
     season, others = cycles[0], max(guides - 1, 0)
@@ -125,7 +126,7 @@ def _views(history: Floats, paths: Floats, window: int, cycles: Ints) -> tuple:
     return windows, traits, anchors, rivals, changes, noises, centres, scales
 
 
-@kernel
+@fast_kernel
 def _repeat(
     series: Floats, cycle: int, back: int, season: int, anchor: Floats, rival: Floats
 ) -> None:
@@ -139,7 +140,7 @@ def _repeat(
             rival[step] = 0.0 if np.isnan(difference) else difference
 
 
-@kernel
+@fast_kernel
 def _mean_change(series: Floats, lag: int) -> float:
     """1 where no two values are that far apart."""
     total = count = 0.0
@@ -150,7 +151,7 @@ def _mean_change(series: Floats, lag: int) -> float:
     return total / count if count else 1.0
 
 
-@kernel
+@fast_kernel
 def _traits(scaled: Floats, seen: Floats, scale: float, window: int, season: int) -> Floats:
     recent, n = scaled[-window:], len(scaled)
     yearly = recent[season:] - recent[: max(len(recent) - season, 0)]
