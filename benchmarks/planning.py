@@ -26,6 +26,7 @@ from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.publishing.contents import write_contents
 from rollcast.forecasting.publishing.earlier import MAX_PUBLICATIONS
 from rollcast.forecasting.series.columns import ALL
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.settings.data import DataSettings
 from tests.panels import long_table, panel_of, seasonal_values
 
@@ -143,7 +144,7 @@ def cost(**_: Any) -> Rows:
     panel, parts = result.panel, decompose(result.panel)
 
     started = time.perf_counter()
-    reconcile(result.wide() * rng.lognormal(0, 0.2, (len(panel), result.horizon)), panel)
+    reconcile(Forecast(result.wide()) * rng.lognormal(0, 0.2, (len(panel), result.horizon)), panel)
     yield {"work": "reconcile one forecast", "seconds": time.perf_counter() - started}
     with TemporaryDirectory() as scratch:
         earlier: list[Path] = []

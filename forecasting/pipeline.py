@@ -10,6 +10,7 @@ import pandas as pd
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import Evaluation, evaluate
+from rollcast.forecasting.evaluation.fallback import model_labels
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.windows import Windows, plan_windows
 from rollcast.forecasting.findings import Finding
@@ -21,9 +22,11 @@ from rollcast.forecasting.planning.overrides import apply_overrides, read_overri
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.series.columns import key_renames
 from rollcast.forecasting.series.drivers import driver_findings, with_drivers
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of, with_totals
 from rollcast.forecasting.series.oddities import oddity_findings
 from rollcast.forecasting.series.seasons import repeating_lag
+from rollcast.forecasting.series.table import forecast_table
 from rollcast.forecasting.settings import Settings, parse_settings
 from rollcast.forecasting.tables.formats import check_destination, write_table
 
@@ -70,36 +73,46 @@ def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
 
 def conclude(evaluation: Evaluation, ingested: Ingested, settings: Settings) -> Result:
     """The forecast of freshly trained models."""
+    forecasts = {candidate.name: candidate.future for candidate in evaluation.candidates}
     panel, forecaster = evaluation.panel, evaluation.forecaster
-    table = forecaster.table({c.name: c.future for c in evaluation.candidates}, panel)
-    return _finished(
-        Result(table, panel, forecaster, evaluation, evaluation.findings), ingested, settings
-    )
+    return _finished(forecaster, forecasts, panel, evaluation, ingested, settings)
 
 
 def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Result:
     """The forecast of a saved forecaster on the latest data, with no training."""
     panel, windows = prepare(ingested, settings)
-    table = forecaster.predict(panel, windows.horizon)
-    return _finished(Result(table, panel, forecaster, None, ()), ingested, settings)
+    forecasts = forecaster.member_forecasts(panel, windows.horizon)
+    return _finished(forecaster, forecasts, panel, None, ingested, settings)
 
 
-def _finished(result: Result, ingested: Ingested, settings: Settings) -> Result:
-    """With the planners' overrides, and all that was noticed on the way."""
-    panel, table = result.panel, result.table
+def _finished(
+    forecaster: Forecaster,
+    forecasts: dict[str, Forecast],
+    panel: Panel,
+    evaluation: Evaluation | None,
+    ingested: Ingested,
+    settings: Settings,
+) -> Result:
+    """The members' forecasts as one, with the planners' overrides and all that was noticed."""
+    forecast = forecaster.combine(forecasts, panel)
     findings = ingested.findings + hierarchy_of(panel).findings
     for old, new in key_renames(ingested.panel.keys).items():
         message = f"The key column {old!r} is published as {new!r}: the output has its own."
         findings += (Finding("renamed_key", 1, message),)
-    findings += driver_findings(ingested.panel, result.horizon)
-    findings += oddity_findings(ingested.panel) + result.findings
+    findings += driver_findings(ingested.panel, forecast.mean.shape[1])
+    findings += oddity_findings(ingested.panel) + (evaluation.findings if evaluation else ())
+    planners = pd.DataFrame()
     if settings.overrides:
-        table, noticed = apply_overrides(table, read_overrides(settings.overrides, panel), panel)
+        overrides = read_overrides(settings.overrides, panel)
+        forecast, planners, noticed = apply_overrides(forecast, overrides, panel)
         findings += noticed
-    return replace(
-        result,
-        table=table,
-        findings=findings,
+    table = forecast_table(forecast, model_labels(forecaster.members, forecasts, panel), panel)
+    return Result(
+        table.assign(**planners),
+        panel,
+        forecaster,
+        evaluation,
+        findings,
         fiscal_year_start=settings.fiscal_year_start,
         value_name=ingested.value_name,
     )

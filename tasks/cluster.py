@@ -11,7 +11,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation import backtest
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.forecaster import Forecaster
@@ -21,6 +20,7 @@ from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.pipeline import reuse
 from rollcast.forecasting.result import Result
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.settings import Settings
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def reuse_on_cluster(forecaster: Forecaster, ingested: Ingested, settings: Setti
 
 
 class _Remote(Fitted):
-    def predict(self, panel: Panel, horizon: int) -> Floats:
+    def forecast(self, panel: Panel, horizon: int) -> Forecast:
         from rollcast.forecasting.evaluation import sharding
 
         return compute(sharding.predict, self.model, self.state, panel, horizon)

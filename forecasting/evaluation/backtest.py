@@ -7,12 +7,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.windows import Windows, sample_rows
 from rollcast.forecasting.models.drivers import knowing_drivers
 from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import Forecast
 
 log = logging.getLogger(__name__)
 
@@ -28,18 +29,19 @@ class Candidate:
 
     Attributes:
         past: (lead-in and windows, series, horizon). The lead-in holds a sample of the series.
+            Quantiles are in single precision, and parts are left out.
         future: (series, horizon), from `fitted`, which saw all of the data.
     """
 
     name: str
     fitted: Fitted
-    past: Floats
+    past: Forecast
     lead_ins: int
-    future: Floats
+    future: Forecast
     seconds: float
 
     @property
-    def backtest(self) -> Floats:
+    def backtest(self) -> Forecast:
         return self.past[self.lead_ins :]
 
 
@@ -60,7 +62,7 @@ def train(
         return FailedModel(name, f"it needs {needed} observations, and no series has as many")
     started, lead_ins = time.perf_counter(), len(windows.lead_in)
     stops = (*windows.with_lead_in.cutoffs, panel.length)
-    forecasts = np.full((len(stops), len(panel), windows.horizon), np.nan)
+    past = Forecast(np.full((len(stops) - 1, len(panel), windows.horizon), np.nan))
     for first in range(lead_ins + 1):
         window = first
         try:
@@ -70,9 +72,12 @@ def train(
                 seen = panel.until(stops[window])
                 if window < lead_ins:
                     rows = sample_rows(panel, LEAD_IN_SERIES)
-                    forecasts[window, rows] = fitted.predict(seen.take(rows), windows.horizon)
+                    sampled = fitted.forecast(seen.take(rows), windows.horizon)
+                    past = _holding(past, (window, rows), sampled)
+                elif window < len(past.mean):
+                    past = _holding(past, window, fitted.forecast(seen, windows.horizon))
                 else:
-                    forecasts[window] = fitted.predict(seen, windows.horizon)
+                    future = fitted.forecast(seen, windows.horizon)
                 window += 1
             break
         except _NOT_THE_MODELS_FAULT:
@@ -82,8 +87,20 @@ def train(
             # The lead-in has less history than a scored window, so a model may do without it.
             if window >= lead_ins:
                 return FailedModel(name, f"{type(error).__name__}: {error}")
-    failed = np.isnan(forecasts[-1, eligible, 0])
+    failed = np.isnan(future.mean[eligible, 0])
     if failed.mean() > MAX_FAILED_SHARE:
         return FailedModel(name, f"no finite forecast for {failed.sum()} of {len(failed)} series")
     seconds = time.perf_counter() - started
-    return Candidate(name, fitted, forecasts[:-1], lead_ins, forecasts[-1], seconds)
+    return Candidate(name, fitted, past, lead_ins, future, seconds)
+
+
+def _holding(past: Forecast, place: int | tuple[int, Ints], forecast: Forecast) -> Forecast:
+    """`past`, with a forecast written into it. Only a model that has quantiles pays for them."""
+    past.mean[place] = forecast.mean
+    if forecast.quantiles is None:
+        return past
+    quantiles = past.quantiles
+    if quantiles is None:
+        quantiles = np.full((*past.mean.shape, len(forecast.levels)), np.nan, np.float32)
+    quantiles[place] = forecast.quantiles
+    return Forecast(past.mean, quantiles, forecast.levels)

@@ -9,6 +9,7 @@ from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.evaluation.metrics import window_scales
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import Forecast
 
 # After four windows, 2% more error about halves a weight. Fitting weights outright did worse.
 SHARPNESS = 64
@@ -51,17 +52,18 @@ class Blend:
         weights = np.where(panel.sparse, self.sparse[:, None], self.regular[:, None])
         return np.where(panel.counts < panel.maturity, np.nan, weights)
 
-    def combine(self, forecasts: Sequence[Floats], panel: Panel) -> Floats:
+    def combine(self, forecasts: Sequence[Forecast], panel: Panel) -> Forecast:
         """Each model's (series, horizon) into one. NaN where no model has a forecast."""
-        usable = ~np.isnan([forecast[:, 0] for forecast in forecasts])
+        means = [forecast.mean for forecast in forecasts]
+        usable = ~np.isnan([mean[:, 0] for mean in means])
         weights = self.weights(panel) * usable
         shares = ratio(weights, weights.sum(axis=0))[..., None]
-        blended = np.zeros_like(forecasts[0])
-        for share, forecast in zip(shares, forecasts, strict=True):
-            blended += share * np.nan_to_num(forecast)
+        blended = np.zeros_like(means[0])
+        for share, mean in zip(shares, means, strict=True):
+            blended += share * np.nan_to_num(mean)
         unweighted = np.isnan(blended[:, 0]) & usable.any(axis=0)
-        blended[unweighted] = np.nanmedian([forecast[unweighted] for forecast in forecasts], axis=0)
-        return blended
+        blended[unweighted] = np.nanmedian([mean[unweighted] for mean in means], axis=0)
+        return Forecast(blended)
 
 
 def _relevance(panel: Panel, windows: Windows) -> Floats:

@@ -11,17 +11,17 @@ from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.blend import Blend
+from rollcast.forecasting.evaluation.correlation import step_correlation
 from rollcast.forecasting.evaluation.fallback import FALLBACK, or_fallback
 from rollcast.forecasting.evaluation.forecaster import Forecaster
-from rollcast.forecasting.evaluation.intervals import BOUNDS
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
-from rollcast.forecasting.evaluation.metrics import coverage, score, window_scales
+from rollcast.forecasting.evaluation.metrics import coverages, score, window_scales
 from rollcast.forecasting.evaluation.reconcile import bottom_up, reconcile
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.planning.spans import step_correlation
-from rollcast.forecasting.series.columns import KEY_SUFFIX
+from rollcast.forecasting.series.columns import BOUNDS, KEY_SUFFIX, NARROW
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 BLEND = "blend"
@@ -32,8 +32,7 @@ class Evaluation:
     """Arrays are (windows, series, horizon).
 
     Attributes:
-        blended: The blend's forecasts.
-        bounds: The blend's intervals, as they would have been at each cutoff.
+        blended: The blend's forecasts and quantiles, as they would have been at each cutoff.
         reference: Seasonal naive, whether or not it is in the line-up.
         unreconciled: The blend before its levels were made to add up.
     """
@@ -42,17 +41,19 @@ class Evaluation:
     windows: Windows
     candidates: tuple[Candidate, ...]
     failures: tuple[FailedModel, ...]
-    blended: Floats
-    bounds: dict[str, Floats]
+    blended: Forecast
     reference: Floats
     unreconciled: Floats
     forecaster: Forecaster
 
     def backtests(self) -> Iterator[tuple[str, Floats]]:
         """The blend's forecasts, then each model's with fallbacks filled in, one at a time."""
-        yield BLEND, self.blended
+        yield BLEND, self.blended.mean
         for candidate in self.candidates:
-            yield candidate.name, or_fallback(candidate.backtest, self.reference)
+            yield (
+                candidate.name,
+                or_fallback(Forecast(candidate.backtest.mean), self.reference).mean,
+            )
 
     @cached_property
     def actuals(self) -> Floats:
@@ -69,9 +70,8 @@ class Evaluation:
         weights = observed_mean(self.forecaster.blend.weights(self.panel), axis=1)
         board["weight"] = pd.Series(weights, list(self.forecaster.members))
         board["seconds"] = pd.Series({c.name: c.seconds for c in self.candidates})
-        for level in (80, 95):
-            low, high = self.bounds[f"lo_{level}"], self.bounds[f"hi_{level}"]
-            board.loc[BLEND, f"coverage_{level}"] = float(coverage(low, high, self.actuals))
+        for name, share in coverages(self.blended, self.actuals).items():
+            board.loc[BLEND, name] = share
         reasons = {failure.name: f"failed: {failure.reason}" for failure in self.failures}
         board = board.sort_values("rmse", kind="stable")
         board = board.reindex([*board.index, *reasons])
@@ -99,16 +99,14 @@ class Evaluation:
         summed = np.empty_like(self.unreconciled)
         for window, cutoff in enumerate(self.windows.cutoffs):
             summed[window] = bottom_up(self.unreconciled[window], self.panel.until(cutoff))
-        ways = {"mase": self.blended, "mase_bottom_up": summed}
+        ways = {"mase": self.blended.mean, "mase_bottom_up": summed}
         ways["mase_unreconciled"] = self.unreconciled
         levels = []
         for level, rows in hierarchy.rows_by_level().items():
             actuals, scales = self.actuals[:, rows], self.scales[:, rows]
             figures = {k: score(f[:, rows], actuals, scales)["mase"] for k, f in ways.items()}
-            for share in (80, 95):
-                low, high = (self.bounds[f"{side}_{share}"][:, rows] for side in ("lo", "hi"))
-                figures[f"coverage_{share}"] = coverage(low, high, actuals)
             scores = {name: float(figure) for name, figure in figures.items()}
+            scores |= coverages(self.blended[:, rows], actuals)
             levels.append({"level": level, "series": actuals.shape[1], **scores})
         return pd.DataFrame(levels)
 
@@ -116,7 +114,7 @@ class Evaluation:
     def findings(self) -> tuple[Finding, ...]:
         found = [Finding("failed_model", 1, f"{f.name} failed: {f.reason}.") for f in self.failures]
         for candidate in self.candidates:
-            if count := int(np.isnan(candidate.future[self.panel.live, 0]).sum()):
+            if count := int(np.isnan(candidate.future.mean[self.panel.live, 0]).sum()):
                 message = f"{count:,} series are forecast without {candidate.name}."
                 found.append(Finding("fallback", count, f"{message} The model column says why."))
         if np.isnan(self.actuals).all():
@@ -143,27 +141,30 @@ def evaluate(
         raise Failure("No model worked. " + " ".join(f"{f.name}: {f.reason}." for f in failures))
     panel.forget()
     backtests = [candidate.backtest for candidate in candidates]
-    learn_blend = partial(Blend.learn, [c.past for c in candidates], windows.with_lead_in)
-    blended, reference = np.full((2, *backtests[0].shape), np.nan)
-    unreconciled = np.empty_like(blended) if hierarchy_of(panel).totals else blended
-    bounds = {name: np.empty_like(blended) for name in BOUNDS}
+    learn_blend = partial(Blend.learn, [c.past.mean for c in candidates], windows.with_lead_in)
+    means, reference = np.full((2, *backtests[0].mean.shape), np.nan)
+    unreconciled = np.empty_like(means) if hierarchy_of(panel).totals else means
+    levels = tuple(sorted(BOUNDS.values()))
+    quantiles = np.empty((*means.shape, len(levels)))
     for window, cutoff in enumerate(windows.cutoffs):
         past = panel.until(cutoff)
         reference[window] = FALLBACK.predict(past, windows.horizon)
-        point = learn_blend(past).combine([b[window] for b in backtests], past)
-        unreconciled[window] = point = or_fallback(point, reference[window])
-        blended[window] = point = reconcile(point, past)
-        for name, bound in LevelIntervals.learn(blended, windows, past).bounds(point, past).items():
-            bounds[name][window] = bound
+        forecast = learn_blend(past).combine([b[window] for b in backtests], past)
+        forecast = or_fallback(forecast, reference[window])
+        unreconciled[window] = forecast.mean
+        forecast = reconcile(forecast, past)
+        means[window] = forecast.mean
+        forecast = LevelIntervals.learn(means, windows, past).around(forecast, past)
+        quantiles[window] = forecast.quantiles
+    blended = Forecast(means, quantiles, levels)
+    low, high = blended.interval(NARROW)
     forecaster = Forecaster(
         members={candidate.name: candidate.fitted for candidate in candidates},
         blend=learn_blend(panel),
-        intervals=LevelIntervals.learn(blended, windows, panel),
+        intervals=LevelIntervals.learn(means, windows, panel),
         horizon=windows.horizon,
-        step_correlation=step_correlation(
-            windows.actuals(panel) - blended, bounds["hi_80"] - bounds["lo_80"], panel
-        ),
+        step_correlation=step_correlation(windows.actuals(panel) - means, high - low, panel),
     )
     return Evaluation(
-        panel, windows, candidates, failures, blended, bounds, reference, unreconciled, forecaster
+        panel, windows, candidates, failures, blended, reference, unreconciled, forecaster
     )

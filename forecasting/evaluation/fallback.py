@@ -9,27 +9,32 @@ from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.naive import SeasonalNaive
 from rollcast.forecasting.models.protocol import Fitted
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.drivers import noting_missing_drivers
+from rollcast.forecasting.series.forecast import BASE, Forecast
 
 FALLBACK = Fitted(SeasonalNaive(), {})
 _REASONS = ("", "too little history", "no finite forecast")
 
 
-def or_fallback(forecasts: Floats, fallback: Floats) -> Floats:
-    return np.where(np.isnan(forecasts), fallback, forecasts)
+def or_fallback(forecast: Forecast, fallback: Floats) -> Forecast:
+    """A series that falls back gets a mean. Its quantiles and parts stay NaN."""
+    return forecast.moved_to(np.where(np.isnan(forecast.mean), fallback, forecast.mean), part=BASE)
 
 
 def model_labels(
-    members: Mapping[str, Fitted], forecasts: Mapping[str, Floats], panel: Panel
-) -> pd.Categorical:
-    """For each series, what forecast it and why any model did not."""
+    members: Mapping[str, Fitted], forecasts: Mapping[str, Forecast], panel: Panel
+) -> pd.Series:
+    """For each series, what forecast it and why any model or driver had no part."""
     reasons = {
-        name: np.isnan(forecasts[name][:, 0]) * (1 + (panel.counts >= f.model.min_history(panel)))
-        for name, f in members.items()
+        name: np.isnan(forecasts[name].mean[:, 0])
+        * (1 + (panel.counts >= fitted.model.min_history(panel)))
+        for name, fitted in members.items()
     }
     groups = pd.DataFrame(reasons).groupby(list(reasons))
     patterns = groups.size().index.to_frame().to_numpy()
     labels = [_label(dict(zip(members, pattern, strict=True))) for pattern in patterns]
-    return pd.Categorical.from_codes(groups.ngroup().to_numpy(), labels)
+    chosen = pd.Series(labels, dtype=str).take(groups.ngroup()).reset_index(drop=True)
+    return noting_missing_drivers(chosen, panel, next(iter(forecasts.values())).mean.shape[1])
 
 
 def _label(reasons: dict[str, int]) -> str:

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats
@@ -13,11 +12,11 @@ from rollcast.forecasting.evaluation.fallback import FALLBACK, model_labels, or_
 from rollcast.forecasting.evaluation.intervals import Intervals
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
 from rollcast.forecasting.evaluation.reconcile import reconcile
+from rollcast.forecasting.evaluation.stored import StoredBlend, StoredForecaster, StoredIntervals
 from rollcast.forecasting.models.protocol import Fitted
-from rollcast.forecasting.models.saving import load_state, save_state
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.series.drivers import noting_missing_drivers
-from rollcast.forecasting.series.hierarchy import hierarchy_of
+from rollcast.forecasting.series.forecast import Forecast
+from rollcast.forecasting.series.table import forecast_table
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,34 +31,36 @@ class Forecaster:
 
     def predict(self, panel: Panel, horizon: int | None = None) -> pd.DataFrame:
         """The forecast table of the panel's live series."""
-        steps = horizon or self.horizon
-        return self.table({k: f.predict(panel, steps) for k, f in self.members.items()}, panel)
+        forecasts = self.member_forecasts(panel, horizon or self.horizon)
+        labels = model_labels(self.members, forecasts, panel)
+        return forecast_table(self.combine(forecasts, panel), labels, panel)
 
-    def table(self, forecasts: Mapping[str, Floats], panel: Panel) -> pd.DataFrame:
-        """The same, from forecasts that the members have made already."""
+    def member_forecasts(self, panel: Panel, horizon: int) -> dict[str, Forecast]:
+        return {name: fitted.forecast(panel, horizon) for name, fitted in self.members.items()}
+
+    def combine(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:
+        """The members' forecasts blended, made to add up, and given quantiles."""
         blended = self.blend.combine([forecasts[name] for name in self.members], panel)
-        horizon = blended.shape[1]
-        point = reconcile(or_fallback(blended, FALLBACK.predict(panel, horizon)), panel)
-        live = np.flatnonzero(panel.live)
-        rows = live.repeat(horizon)
-        table = panel.keys.iloc[rows].reset_index(drop=True)
-        table["period"] = np.tile(panel.future(horizon), len(live))
-        for name, values in {"forecast": point, **self.intervals.bounds(point, panel)}.items():
-            table[name] = values[live].ravel()
-        labels = pd.Series(model_labels(self.members, forecasts, panel)).astype(str)
-        table["model"] = noting_missing_drivers(labels, panel, horizon).array.take(rows)
-        if (hierarchy := hierarchy_of(panel)).totals:
-            table["level"] = pd.Series(hierarchy.levels).astype(str).array.take(rows)
-        return table
+        blended = or_fallback(blended, FALLBACK.predict(panel, blended.mean.shape[1]))
+        return self.intervals.around(reconcile(blended, panel), panel)
 
     def save(self, folder: Path) -> None:
-        levels = {name: vars(intervals) for name, intervals in self.intervals.levels.items()}
-        parts = {"blend": vars(self.blend), "intervals": levels}
-        save_state(vars(self) | parts, folder)
+        StoredForecaster(
+            members=self.members,
+            blend=StoredBlend(regular=self.blend.regular, sparse=self.blend.sparse),
+            intervals={
+                level: StoredIntervals(slopes=intervals.slopes, quantiles=intervals.quantiles)
+                for level, intervals in self.intervals.levels.items()
+            },
+            horizon=self.horizon,
+            step_correlation=self.step_correlation,
+        ).write(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Forecaster":
-        state = load_state(folder)
-        levels = {name: Intervals(**fields) for name, fields in state["intervals"].items()}
-        state |= {"blend": Blend(**state["blend"]), "intervals": LevelIntervals(levels)}
-        return cls(**state)
+        stored = StoredForecaster.read(folder)
+        blend = Blend(stored.blend.regular, stored.blend.sparse)
+        intervals = LevelIntervals(
+            {level: Intervals(i.slopes, i.quantiles) for level, i in stored.intervals.items()}
+        )
+        return cls(stored.members, blend, intervals, stored.horizon, stored.step_correlation)

@@ -4,7 +4,7 @@ The expected size of an error is a log-linear function of the signs in `spread`.
 a quantile of error / expected size away from the forecast.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,9 @@ from rollcast.forecasting.evaluation.spread import spread_signs
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.series.forecast import Forecast
 
-BOUNDS = {"lo_80": 0.1, "hi_80": 0.9, "lo_95": 0.025, "hi_95": 0.975}
+LEVELS = (0.1, 0.9, 0.025, 0.975)
 
 # A row for all steps, one for how far into the first season, and one for how far beyond it.
 # Fitted on the backtests of public panels, before the periods that the benchmarks report.
@@ -25,7 +26,7 @@ PRIOR_SLOPES = np.ravel(
         [0.50, -0.10, -0.16, 0.03, -0.08, -0.04, 0.17, 0.14, 0.29, -0.26],
     ]
 )
-# In the order of BOUNDS, for regular series and for sparse ones.
+# In the order of LEVELS, for regular series and for sparse ones.
 PRIOR_QUANTILES = np.array([[-1.5, 1.6, -2.65, 2.85], [-1.2, 1.7, -1.7, 3.8]])
 # The prior's pull on the intercept and on each slope: (however many errors there are, in errors).
 INTERCEPT_PULL, SLOPE_PULL = (0.1, 10), (0.3, 60)
@@ -63,11 +64,13 @@ class Intervals:
             groups.append(_calibrated(errors[known], signs[known], evidence, sparse=sparse))
         return cls(*map(np.stack, zip(*groups, strict=True)))
 
-    def bounds(self, point: Floats, panel: Panel) -> dict[str, Floats]:
-        """Each of BOUNDS around the (series, horizon) forecasts made at the end of `panel`."""
+    def around(self, forecast: Forecast, panel: Panel) -> Forecast:
+        """A forecast made at the end of `panel`, with quantiles."""
+        point = forecast.mean
         parts = chunks(len(panel), max(CHUNK_FORECASTS // point.shape[1], 1))
         bounds = map_threads(lambda rows: self._bounds(point[rows], panel.take(rows)), parts)
-        return dict(zip(BOUNDS, np.concatenate(bounds, axis=1), strict=True))
+        rising = np.moveaxis(np.concatenate(bounds, axis=1)[np.argsort(LEVELS)], 0, -1)
+        return replace(forecast, quantiles=rising, levels=tuple(sorted(LEVELS)))
 
     def _bounds(self, point: Floats, panel: Panel) -> Floats:
         group = panel.sparse.astype(int)
@@ -98,7 +101,7 @@ def _calibrated(
         surprise = np.minimum(np.abs(errors) * np.exp(-signs @ slopes), OUTLIER) - 1
         gradient = signs.T @ surprise / len(errors) - pulls * (slopes - PRIOR_SLOPES)
         slopes += np.linalg.solve(curvature, gradient) / max(1 + surprise.mean(), 1)
-    seen = np.quantile(errors * np.exp(-signs @ slopes), list(BOUNDS.values()))
+    seen = np.quantile(errors * np.exp(-signs @ slopes), LEVELS)
     trust = evidence / (evidence + QUANTILE_PULL)
     if not sparse:
         # Series share their good and bad years, so the backtest's lean may not last.

@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-import numpy as np
-
 from rollcast.forecasting.arrays import Floats
-from rollcast.forecasting.evaluation.intervals import BOUNDS, Intervals
+from rollcast.forecasting.evaluation.intervals import Intervals
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 
@@ -25,10 +24,11 @@ class LevelIntervals:
             {n: Intervals.learn(backtest[:, rows], windows, part) for n, rows, part in parts}
         )
 
-    def bounds(self, point: Floats, panel: Panel) -> dict[str, Floats]:
+    def around(self, forecast: Forecast, panel: Panel) -> Forecast:
         *_, bottom = self.levels.values()
-        parts = [self.levels.get(n, bottom).bounds(point[r], part) for n, r, part in _levels(panel)]
-        return {name: np.concatenate([part[name] for part in parts]) for name in BOUNDS}
+        return Forecast.joined(
+            [self.levels.get(n, bottom).around(forecast[r], part) for n, r, part in _levels(panel)]
+        )
 
 
 def _levels(panel: Panel) -> Iterator[tuple[str, slice, Panel]]:

@@ -5,6 +5,8 @@ import numpy as np
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.columns import INTERVALS
+from rollcast.forecasting.series.forecast import Forecast
 
 
 def seasonal_scale(history: Floats, *, season: int) -> Floats:
@@ -51,3 +53,8 @@ def coverage(low: Floats, high: Floats, actuals: Floats) -> Floats:
     """The share of known actuals that fell inside their interval."""
     inside = (low <= actuals) & (actuals <= high)
     return ratio(inside.sum(), (~np.isnan(actuals)).sum())
+
+
+def coverages(forecast: Forecast, actuals: Floats) -> dict[str, float]:
+    """The coverage of each published interval."""
+    return {f"coverage_{p}": float(coverage(*forecast.interval(p), actuals)) for p in INTERVALS}

@@ -5,13 +5,14 @@ import numpy as np
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.evaluation.metrics import seasonal_scale
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 # The share of the adjustment that may be left unmade. Totals add up exactly regardless.
 TOLERANCE = 1e-7
 
 
-def reconcile(forecasts: Floats, panel: Panel) -> Floats:
+def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
     """Weighted least squares on (series, horizon) forecasts made at the end of `panel`.
 
     Minimises sum((new - old)**2 / variance) such that every total is the sum of its series,
@@ -21,10 +22,10 @@ def reconcile(forecasts: Floats, panel: Panel) -> Floats:
     """
     hierarchy = hierarchy_of(panel)
     if not hierarchy.totals:
-        return forecasts
+        return forecast
     live, sums = panel.live[:, None], hierarchy.sums
     floor = panel.floor[:, None]
-    totals, base = np.split(np.where(live, forecasts, 0), [hierarchy.totals])
+    totals, base = np.split(np.where(live, forecast.mean, 0), [hierarchy.totals])
     variance = _variances(panel)[:, None]
     # Each series' share of the amount by which each of its totals is missed.
     shares = sums.multiply(np.nan_to_num(ratio(1, sums @ variance))).T.multiply(variance).tocsr()
@@ -36,7 +37,8 @@ def reconcile(forecasts: Floats, panel: Panel) -> Floats:
         previous, bottom = bottom, np.maximum(ahead - gradient / condition, floor[hierarchy.bottom])
         ahead = bottom + momentum * (bottom - previous)
     reconciled = hierarchy.add_up(_keeping_totals_above_zero(bottom, panel))
-    return np.where(live, np.maximum(reconciled, floor), forecasts)
+    mean = np.where(live, np.maximum(reconciled, floor), forecast.mean)
+    return forecast.moved_to(mean, part="reconciliation")
 
 
 def bottom_up(forecasts: Floats, panel: Panel) -> Floats:

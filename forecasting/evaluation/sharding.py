@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, ClassVar, TypeVar
 
-import numpy as np
 from distributed import Client, KilledWorker, get_client, rejoin, secede
 from joblib import Parallel, ParallelBackendBase, delayed, parallel_config
 
@@ -20,6 +19,7 @@ from rollcast.forecasting.models.protocol import Fitted, Model, State
 from rollcast.forecasting.models.wrapper import Wrapper
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks
+from rollcast.forecasting.series.forecast import Forecast
 
 Value = TypeVar("Value")
 
@@ -91,12 +91,13 @@ class _Sharded(Wrapper):
         fits = self.inner.fit_rolling(panel, cutoffs, horizon=horizon, seed=seed)
         return (Fitted(self, fitted.state) for fitted in fits)
 
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats | Forecast:
         forecast = partial(self.inner.forecast, state, horizon=horizon)
         if len(panel) <= SHARD_SERIES:
             return forecast(panel)
         shards = (partial(forecast, panel.take(rows)) for rows in chunks(len(panel), SHARD_SERIES))
-        return np.concatenate(Parallel(n_jobs=-1, batch_size=1)(map(delayed(run_sharded), shards)))
+        forecasts = Parallel(n_jobs=-1, batch_size=1)(map(delayed(run_sharded), shards))
+        return Forecast.joined([*map(Forecast.of, forecasts)])
 
 
 def train(
@@ -110,5 +111,5 @@ def train(
     return replace(trained, fitted=Fitted(model, trained.fitted.state))
 
 
-def predict(model: Model, state: State, panel: Panel, horizon: int) -> Floats:
-    return Fitted(_Sharded(inner=model), state).predict(panel, horizon)
+def predict(model: Model, state: State, panel: Panel, horizon: int) -> Forecast:
+    return Fitted(_Sharded(inner=model), state).forecast(panel, horizon)

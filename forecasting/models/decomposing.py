@@ -12,6 +12,7 @@ from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.models.wrapper import Wrapper
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_processes
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.oddities import since_launch
 from rollcast.forecasting.series.seasons import classical, loess_seasons
 
@@ -46,9 +47,9 @@ class Decomposing(Wrapper):
     def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
         return self.inner.learn(self.adjust(panel, 0)[0], horizon=horizon, seed=seed)
 
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats | Forecast:
         adjusted, factor, term = self.adjust(panel, horizon)
-        return factor * self.inner.forecast(state, adjusted, horizon) + term
+        return self.inner.forecast(state, adjusted, horizon) * factor + term
 
 
 class Additive(Decomposing):

@@ -9,6 +9,7 @@ from rollcast.forecasting.models.effects import effect_of_drivers, learn_effects
 from rollcast.forecasting.models.protocol import Fitted, Model, State
 from rollcast.forecasting.models.wrapper import Wrapper
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.oddities import since_launch
 
 EFFECTS = "driver_effects"
@@ -32,7 +33,7 @@ class Drivers(Wrapper):
         for cutoff, fitted in zip(cutoffs, fits, strict=True):
             yield Fitted(self, fitted.state | {EFFECTS: _effects(panel.until(cutoff))})
 
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats | Forecast:
         if EFFECTS not in state:
             return self.inner.forecast(state, panel, horizon)
         # Every model of a blend holds the same effects, so they are taken out once for all.

@@ -12,6 +12,7 @@ from rollcast.forecasting.interpolation import MAX_POINTS, Interpolation, interp
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.models.wrapper import Wrapper
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.timeline import Timeline
 
 
@@ -52,7 +53,7 @@ class Interpolating(Wrapper):
         finer = self._finer(panel, self.kind)
         return self.inner.learn(finer, horizon=horizon * self._density, seed=seed)
 
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats | Forecast:
         finer = self._finer(panel, self.kind)
         forecasts = self.inner.forecast(state, finer, horizon * self._density)
         return forecasts[:, self.points :: self._density]

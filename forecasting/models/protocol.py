@@ -9,6 +9,7 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.settings.validation import Options
 
 # Arrays and JSON values, nested in dicts and lists at will. A "loss" array is tracked as a curve.
@@ -37,8 +38,8 @@ class Model(Options):
         return {}
 
     @abstractmethod
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
-        """Expected values after the panel's last period, (series, horizon).
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats | Forecast:
+        """Expected values after the panel's last period, (series, horizon), or a whole `Forecast`.
 
         The panel may be later than the one learnt from, and hold other series, empty ones too.
         A series that the model cannot forecast gets NaN.
@@ -60,10 +61,15 @@ class Fitted:
     model: Model
     state: State
 
+    def forecast(self, panel: Panel, horizon: int) -> Forecast:
+        """A series' forecast is finite throughout, or NaN throughout."""
+        forecast = Forecast.of(self.model.forecast(self.state, panel, horizon))
+        usable = np.isfinite(forecast.mean).all(axis=1)
+        usable &= panel.counts >= self.model.min_history(panel)
+        if forecast.quantiles is not None:
+            usable &= np.isfinite(forecast.quantiles).all(axis=(1, 2))
+        return forecast.at_least(np.where(usable, panel.floor, np.nan)[:, None])
+
     def predict(self, panel: Panel, horizon: int) -> Floats:
-        """(series, horizon). A row is finite throughout, or NaN throughout."""
-        forecasts = np.asarray(self.model.forecast(self.state, panel, horizon), dtype=float)
-        usable = np.isfinite(forecasts).all(axis=1) & (
-            panel.counts >= self.model.min_history(panel)
-        )
-        return np.where(usable[:, None], np.maximum(forecasts, panel.floor[:, None]), np.nan)
+        """The expected values alone, (series, horizon)."""
+        return self.forecast(panel, horizon).mean

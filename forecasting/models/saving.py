@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import BaseModel
 
 from rollcast.forecasting.errors import check_format
 from rollcast.forecasting.models.catalog import build
@@ -14,12 +15,14 @@ FORMAT_VERSION = 1
 
 
 def save_state(state: State, folder: Path) -> None:
-    """Write arrays, fitted models and JSON values, however they are nested."""
+    """Write arrays, fitted models, schemas and JSON values, however they are nested."""
     arrays: dict[str, Any] = {}
 
     def encode(value: Any) -> Any:
         if isinstance(value, Fitted):
             return {"$model": value.model.recipe(), "state": value.state}
+        if isinstance(value, BaseModel):
+            return dict(value)
         if isinstance(value, np.generic):
             return value.item()
         if not isinstance(value, np.ndarray):

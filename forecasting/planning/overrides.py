@@ -1,5 +1,6 @@
 """Planners' own numbers in place of the models'."""
 
+from dataclasses import replace
 from os import PathLike
 
 import numpy as np
@@ -11,7 +12,8 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.second_table import SideTable
 from rollcast.forecasting.ingest.sources import NoRows
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.series.columns import NUMBERS, find_rows, period_names, series_names
+from rollcast.forecasting.series.columns import find_rows, period_names, series_names
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import Hierarchy, hierarchy_of
 
 FOLLOWS = "follows an override at another level"
@@ -45,11 +47,10 @@ def read_overrides(path: str | PathLike[str], panel: Panel) -> pd.DataFrame:
 
 
 def apply_overrides(
-    table: pd.DataFrame, overrides: pd.DataFrame, panel: Panel
-) -> tuple[pd.DataFrame, tuple[Finding, ...]]:
-    """The table with the model's number in `model_forecast`. Intervals move with the forecast."""
-    live = np.flatnonzero(panel.live)
-    horizon = len(table) // len(live)
+    forecast: Forecast, overrides: pd.DataFrame, panel: Panel
+) -> tuple[Forecast, pd.DataFrame, tuple[Finding, ...]]:
+    """The planners' forecast, the columns that it adds to the table, and what was noticed."""
+    live, horizon = np.flatnonzero(panel.live), forecast.mean.shape[1]
     rows = find_rows(panel, overrides)
     steps = panel.timeline.columns(pd.Index(overrides["period"])) - panel.length
     due = (steps >= 0) & (steps < horizon)
@@ -66,21 +67,26 @@ def apply_overrides(
     )
     overrides, rows, steps = overrides[applied], rows[applied], steps[applied]
 
-    model = np.full((len(panel), horizon), np.nan)
-    model[live] = table["forecast"].to_numpy().reshape(-1, horizon)
-    final = _overridden(model, overrides, rows, steps, panel)[live].ravel()
-    change = final - table["forecast"].to_numpy()
-    floor = np.minimum(panel.floor[live].repeat(horizon), final)
-    moved = {name: np.maximum(table[name].to_numpy() + change, floor) for name in NUMBERS}
-    for name in NUMBERS:
-        # Rounding must not carry a bound across the forecast.
-        moved[name] = (np.minimum if name.startswith("lo") else np.maximum)(moved[name], final)
-    reasons = np.full(len(table), None)
-    reasons[change != 0] = FOLLOWS
-    cells = np.searchsorted(live, rows) * horizon + steps
-    reasons[cells] = overrides["override_reason"].fillna("").replace("", "no reason given")
-    extra = {"model_forecast": table["forecast"], "override_reason": pd.array(reasons, dtype="str")}
-    return table.assign(**moved | {"forecast": final} | extra), findings
+    model = np.where(panel.live[:, None], forecast.mean, np.nan)
+    final = _overridden(model, overrides, rows, steps, panel)
+    reasons = np.full(model.shape, None)
+    reasons[panel.live[:, None] & (final != model)] = FOLLOWS
+    reasons[rows, steps] = overrides["override_reason"].fillna("").replace("", "no reason given")
+    columns = {
+        "model_forecast": model[live].ravel(),
+        "override_reason": pd.array(reasons[live].ravel(), dtype="str"),
+    }
+    return _moved(forecast, final, panel), pd.DataFrame(columns), findings
+
+
+def _moved(forecast: Forecast, final: Floats, panel: Panel) -> Forecast:
+    """Intervals move with the forecast."""
+    moved = forecast.moved_to(final, part="planner")
+    moved = moved.at_least(np.minimum(panel.floor[:, None], final))
+    # Rounding must not carry a bound across the forecast.
+    sides = [np.minimum if level < 0.5 else np.maximum for level in moved.levels]
+    bounds = [side(moved.quantile(q), final) for side, q in zip(sides, moved.levels, strict=True)]
+    return replace(moved, quantiles=np.stack(bounds, axis=-1))
 
 
 def _overridden(

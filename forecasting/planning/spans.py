@@ -3,36 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Floats, Ints, ratio
+from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.evaluation.correlation import mean_correlation
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.series.columns import NUMBERS
+from rollcast.forecasting.series.columns import BOUNDS, NUMBERS
 from rollcast.forecasting.series.hierarchy import bridged_history, hierarchy_of
 
-MAX_STEPS = 64
-PRIOR_CORRELATION = 0.5
-PRIOR_WEIGHT = 5
 _LONGEST_YEAR = 366 * 24
-
-
-def step_correlation(errors: Floats, widths: Floats, panel: Panel) -> Floats:
-    """How the errors of one forecast move together, from (windows, series, horizon) backtests.
-
-    A square matrix for each level: noise cancels in a total, and what is left of its errors lasts.
-    """
-    levels = hierarchy_of(panel).rows_by_level().values()
-    return np.stack([_correlation(errors[:, rows], widths[:, rows]) for rows in levels])
-
-
-def _correlation(errors: Floats, widths: Floats) -> Floats:
-    """Over at most MAX_STEPS evenly spaced steps. Errors are not centred: a bias adds up over a
-    year just as a correlation does."""
-    steps = _sampled_steps(errors.shape[-1])
-    scaled = np.clip(ratio(errors[..., steps], widths[..., steps]), -2, 2).reshape(-1, len(steps))
-    known = (~np.isnan(scaled)).astype(float)
-    scaled = np.nan_to_num(scaled)
-    power, pairs = (scaled**2).T @ known, known.T @ known
-    seen = np.nan_to_num(ratio(scaled.T @ scaled, np.sqrt(power * power.T)))
-    return (pairs * seen + PRIOR_WEIGHT * PRIOR_CORRELATION) / (pairs + PRIOR_WEIGHT)
 
 
 def span_totals(
@@ -61,14 +38,14 @@ def span_totals(
         steps = columns[columns >= panel.length] - panel.length
         so_far = np.nansum(actuals[:, columns[columns < panel.length] - start], axis=1)
         point = numbers["forecast"][:, steps]
-        together = np.array([_mean_correlation(c, steps, trained_horizon) for c in correlation])[
-            level
-        ]
+        together = np.take(
+            [mean_correlation(c, steps, trained_horizon) for c in correlation], level
+        )
         totals["actual_so_far"][:, span] = so_far
         for name in NUMBERS:
             widths = numbers[name][:, steps] - point
             variance = together * widths.sum(axis=1) ** 2 + (1 - together) * (widths**2).sum(axis=1)
-            rest = point.sum(axis=1) + (-1 if name.startswith("lo") else 1) * np.sqrt(variance)
+            rest = point.sum(axis=1) + np.sign(BOUNDS.get(name, 0.5) - 0.5) * np.sqrt(variance)
             totals[name][:, span] = so_far + np.maximum(rest, np.minimum(floor, point.sum(axis=1)))
 
     rows = live.repeat(len(spans))
@@ -100,15 +77,3 @@ def _spans(panel: Panel, horizon: int, first_month: int) -> dict[str, Ints]:
                     numbers == number
                 ]
     return spans
-
-
-def _sampled_steps(horizon: int) -> Ints:
-    return np.linspace(0, horizon - 1, min(horizon, MAX_STEPS)).round().astype(int)
-
-
-def _mean_correlation(correlation: Floats, steps: Ints, trained_horizon: int) -> float:
-    inside = np.flatnonzero(np.isin(_sampled_steps(trained_horizon), steps))
-    if len(inside) < 2:
-        return PRIOR_CORRELATION
-    pairs = correlation[np.ix_(inside, inside)][np.triu_indices(len(inside), 1)]
-    return float(np.clip(pairs.mean(), 0, 1))

@@ -35,7 +35,7 @@ class BacktestTables:
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> "BacktestTables":
-        panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.blended
+        panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.blended.mean
         misses, sizes = np.abs(blended - actuals), np.abs(actuals)
         # The track record scores the bottom level, so that is what it is held to.
         bottom = hierarchy_of(panel).bottom

@@ -5,8 +5,18 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.forecast import interval_levels
 
-NUMBERS = ("forecast", "lo_80", "hi_80", "lo_95", "hi_95")
+# The columns that hold the ends of each published interval, by its percentage.
+INTERVALS = {percent: (f"lo_{percent}", f"hi_{percent}") for percent in (80, 95)}
+NARROW, WIDE = min(INTERVALS), max(INTERVALS)
+# The quantile level in each of those columns.
+BOUNDS = {
+    name: level
+    for percent, names in INTERVALS.items()
+    for name, level in zip(names, interval_levels(percent), strict=True)
+}
+NUMBERS = ("forecast", *BOUNDS)
 # Every column that may stand beside the keys, in a file or in a database.
 OUTPUT_COLUMNS = (
     *("period", *NUMBERS, "model", "level", "model_forecast", "override", "override_reason"),

@@ -52,8 +52,10 @@ def test_values_after_a_cutoff_change_no_forecast_weight_or_interval_made_at_it(
     before, values = result.evaluation, awkward_values()
     values[:, before.windows.cutoffs[1] :] *= np.random.default_rng(0).uniform(1, 3, (11, 1))
     after = run(values).evaluation
-    for name, forecasts in (dict(before.backtests()) | before.bounds).items():
-        changed = (dict(after.backtests()) | after.bounds)[name]
+    for name, forecasts in (
+        dict(before.backtests()) | {"quantiles": before.blended.quantiles}
+    ).items():
+        changed = (dict(after.backtests()) | {"quantiles": after.blended.quantiles})[name]
         np.testing.assert_array_equal(changed[:2], forecasts[:2], err_msg=name)
         assert not np.array_equal(changed[2, NORMAL], forecasts[2, NORMAL])
 

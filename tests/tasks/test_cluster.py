@@ -48,9 +48,9 @@ def test_forecasts_on_the_cluster_equal_local_ones(scheduler, choice):
     with cluster(scheduler):
         remote = train_on_cluster(*arguments, seed=3)
     local = train(*arguments, seed=3)
-    assert np.isfinite(local.future).all()
-    np.testing.assert_array_equal(remote.future, local.future)
-    np.testing.assert_array_equal(remote.backtest, local.backtest)
+    assert np.isfinite(local.future.mean).all()
+    np.testing.assert_array_equal(remote.future.mean, local.future.mean)
+    np.testing.assert_array_equal(remote.backtest.mean, local.backtest.mean)
 
 
 @pytest.mark.parametrize("choice", ["theta", pytest.param("lstm", marks=pytest.mark.slow)])
@@ -61,8 +61,8 @@ def test_a_panel_of_several_shards_gets_the_same_forecasts_and_model(scheduler, 
         remote = train_on_cluster(*arguments, seed=3)
     local = train(*arguments, seed=3)
     assert remote.fitted.model == build(choice)
-    np.testing.assert_array_equal(remote.future, local.future)
-    np.testing.assert_array_equal(remote.backtest, local.backtest)
+    np.testing.assert_array_equal(remote.future.mean, local.future.mean)
+    np.testing.assert_array_equal(remote.backtest.mean, local.backtest.mean)
 
 
 def test_a_model_learns_once_and_predicts_on_all_workers(scheduler):
@@ -80,7 +80,7 @@ def test_a_model_learns_once_and_predicts_on_all_workers(scheduler):
     windows = plan_windows(panel, horizon=2, count=1)
     with cluster(scheduler):
         trained = train_on_cluster("model", Whereabouts(), panel, windows, seed=0)
-    learnt_from, workers = map(set, np.vstack([trained.future, *trained.backtest]).T)
+    learnt_from, workers = map(set, np.vstack([trained.future.mean, *trained.backtest.mean]).T)
     assert learnt_from == {len(panel)}
     assert len(workers - {os.getpid()}) == 2
 

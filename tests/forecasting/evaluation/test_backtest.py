@@ -30,10 +30,10 @@ def trained_needing(periods, error=ValueError):
 
 def test_a_model_that_fails_only_at_the_lead_in_stays_in_the_blend():
     candidate = trained_needing(24)
-    assert candidate.backtest[:, 0, 0].tolist() == [24, 30]
-    assert candidate.future[0, 0] == 36
+    assert candidate.backtest.mean[:, 0, 0].tolist() == [24, 30]
+    assert candidate.future.mean[0, 0] == 36
     naive = train("naive", build("naive"), PANEL, WINDOWS, seed=0)
-    assert np.isfinite(evaluate([candidate, naive], PANEL, WINDOWS).blended).all()
+    assert np.isfinite(evaluate([candidate, naive], PANEL, WINDOWS).blended.mean).all()
 
 
 def test_a_model_that_fails_at_a_scored_cutoff_is_left_out():

@@ -3,6 +3,7 @@ import pytest
 
 from rollcast.forecasting.evaluation.blend import Blend
 from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.series.forecast import Forecast
 from tests.panels import panel_of, seasonal_values
 
 WINDOWS = Windows((36, 48), 12)
@@ -32,7 +33,7 @@ def test_without_errors_the_blend_is_the_median():
     past = PANEL.until(36)
     blend = Blend.learn(off_by(1, 2, 3), WINDOWS, past)
     forecasts = [np.full((50, 12), value) for value in (1.0, 2, 90)]
-    np.testing.assert_array_equal(blend.combine(forecasts, past), 2)
+    np.testing.assert_array_equal(blend.combine([*map(Forecast, forecasts)], past).mean, 2)
 
 
 def test_sparse_series_prefer_their_mean_to_a_forecast_of_zero():
@@ -44,5 +45,5 @@ def test_sparse_series_prefer_their_mean_to_a_forecast_of_zero():
 def test_a_model_without_a_forecast_hands_its_weight_to_the_others():
     blend = Blend(np.array([0.5, 0.125, 0.375]), np.full(3, np.nan))
     forecasts = [np.array([[np.nan], [np.nan]]), *(np.array([[v], [np.nan]]) for v in (4.0, 8.0))]
-    blended = blend.combine(forecasts, PANEL.take(slice(2)))
+    blended = blend.combine([*map(Forecast, forecasts)], PANEL.take(slice(2))).mean
     assert blended[:, 0] == pytest.approx([7, np.nan], nan_ok=True)

@@ -74,35 +74,35 @@ def test_values_after_a_cutoff_change_no_forecast_made_at_it(model, trained):
     values = PANEL.values.copy()
     values[:, CUTOFF:] = np.random.default_rng(1).normal(0, 500, (len(values), LENGTH - CUTOFF))
     changed = trained_on(model, replace(PANEL, values=values))
-    np.testing.assert_array_equal(changed.backtest, trained.backtest)
-    assert not np.array_equal(changed.future[NORMAL], trained.future[NORMAL])
+    np.testing.assert_array_equal(changed.backtest.mean, trained.backtest.mean)
+    assert not np.array_equal(changed.future.mean[NORMAL], trained.future.mean[NORMAL])
 
 
 def test_the_same_seed_gives_the_same_bits(model, trained):
-    np.testing.assert_array_equal(trained_on(model, PANEL).future, trained.future)
+    np.testing.assert_array_equal(trained_on(model, PANEL).future.mean, trained.future.mean)
 
 
 def test_saving_and_loading_changes_no_forecast(trained, tmp_path):
     save_state({"fitted": trained.fitted}, tmp_path)
     loaded = load_state(tmp_path)["fitted"]
-    np.testing.assert_array_equal(loaded.predict(PANEL, HORIZON), trained.future)
+    np.testing.assert_array_equal(loaded.predict(PANEL, HORIZON), trained.future.mean)
 
 
 def test_every_series_with_enough_history_gets_a_finite_forecast(model, trained):
     enough = PANEL.counts >= model.min_history(PANEL)
     assert enough[: ZERO + 1].all()
-    np.testing.assert_array_equal(np.isfinite(trained.future).all(axis=1), enough)
+    np.testing.assert_array_equal(np.isfinite(trained.future.mean).all(axis=1), enough)
 
 
 def test_forecasts_stay_near_each_series_own_range(trained):
     rows = [NORMAL, GAPPY, NEGATIVE, HUGE, SPARSE]
     low, high = np.nanpercentile(PANEL.values[rows], [0, 100], axis=1, keepdims=True)
-    assert (np.abs(trained.future[rows] - (low + high) / 2) < 2 * (high - low)).all()
+    assert (np.abs(trained.future.mean[rows] - (low + high) / 2) < 2 * (high - low)).all()
 
 
 def test_a_constant_series_stays_constant(trained):
-    np.testing.assert_allclose(trained.future[CONSTANT], 7, rtol=0.01)
-    np.testing.assert_allclose(trained.future[ZERO], 0, atol=0.01)
+    np.testing.assert_allclose(trained.future.mean[CONSTANT], 7, rtol=0.01)
+    np.testing.assert_allclose(trained.future.mean[ZERO], 0, atol=0.01)
 
 
 def test_last_months_model_serves_new_data_and_new_series_in_any_order(trained):
@@ -113,7 +113,7 @@ def test_last_months_model_serves_new_data_and_new_series_in_any_order(trained):
     forecasts = trained.fitted.predict(mixed, HORIZON)
     assert np.isfinite(forecasts).all()
     np.testing.assert_allclose(forecasts[[2, 0]], expected, rtol=1e-4)
-    assert not np.array_equal(forecasts[2], trained.future[NORMAL])
+    assert not np.array_equal(forecasts[2], trained.future.mean[NORMAL])
 
 
 def test_a_longer_horizon_than_was_fitted_is_served(trained):

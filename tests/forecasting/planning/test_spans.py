@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from rollcast.forecasting import forecast
-from rollcast.forecasting.planning.spans import span_totals, step_correlation
+from rollcast.forecasting.evaluation.correlation import step_correlation
+from rollcast.forecasting.planning.spans import span_totals
 from rollcast.forecasting.series.hierarchy import with_totals
 from tests.panels import long_table, panel_of, seasonal_values
 from tests.publications import QUICK

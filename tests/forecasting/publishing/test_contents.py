@@ -124,7 +124,7 @@ def test_republishing_without_training_keeps_the_backtest(published, tmp_path):
     assert again.backtest.leaderboard["rmse"].tolist() == result.leaderboard["rmse"].tolist()
     _, windows = again.backtest.of_series(result.panel, np.array([5, 2]))
     last = result.evaluation.windows.cutoffs[-1]
-    np.testing.assert_allclose(windows[last], result.evaluation.blended[-1, [5, 2]], rtol=1e-6)
+    np.testing.assert_allclose(windows[last], result.evaluation.blended.mean[-1, [5, 2]], rtol=1e-6)
 
 
 def test_a_publication_in_a_later_format_is_refused(tmp_path):

@@ -9,6 +9,7 @@ from rollcast.forecasting import forecast
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.reconcile import reconcile
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of, with_totals
 from tests.panels import panel_of, seasonal_values
 from tests.publications import QUICK
@@ -47,12 +48,14 @@ def test_reconciling_equals_dense_non_negative_least_squares(seed):
     summing = np.array(matches, dtype=float)
     weights = (summing @ np.abs(values[:, 12:] - values[:, :-12]).mean(axis=1)) ** -0.5
     expected = [summing @ nnls(summing * weights[:, None], step * weights)[0] for step in base.T]
-    np.testing.assert_allclose(reconcile(base, panel), np.transpose(expected), atol=1e-3)
+    np.testing.assert_allclose(
+        reconcile(Forecast(base), panel).mean, np.transpose(expected), atol=1e-3
+    )
 
 
 def test_a_total_of_zero_does_not_push_its_series_below_zero():
     panel = with_totals(crossed(seasonal_values(3)), ["total"])
-    reconciled = reconcile(np.array([[0.0], [900.0], [1.0], [0.0]]), panel)
+    reconciled = reconcile(Forecast(np.array([[0.0], [900.0], [1.0], [0.0]])), panel).mean
     assert reconciled[2:].tolist() == [[0], [0]]
     assert reconciled[0] == reconciled[1] > 0
 
@@ -60,7 +63,9 @@ def test_a_total_of_zero_does_not_push_its_series_below_zero():
 def test_a_total_that_was_never_negative_stays_so_though_one_of_its_series_has_been():
     values = seasonal_values(3) * [[1], [1], [-0.1]]
     panel = with_totals(crossed(values), ["total"])
-    total, *series = reconcile(np.array([[0.0], [5.0], [5.0], [-900.0]]), panel)[:, 0]
+    total, *series = reconcile(Forecast(np.array([[0.0], [5.0], [5.0], [-900.0]])), panel).mean[
+        :, 0
+    ]
     assert total == pytest.approx(0) == sum(series)
     assert series[2] < 0 < min(series[:2])
 
@@ -102,8 +107,8 @@ def test_values_after_a_cutoff_change_no_reconciled_backtest_at_it():
     before = forecast(tidy(crossed(values)), levels=LEVELS, **QUICK).evaluation
     values[:, before.windows.cutoffs[0] :] *= 3
     after = forecast(tidy(crossed(values)), levels=LEVELS, **QUICK).evaluation
-    np.testing.assert_array_equal(before.blended[0], after.blended[0])
-    np.testing.assert_array_equal(before.bounds["hi_80"][0], after.bounds["hi_80"][0])
+    np.testing.assert_array_equal(before.blended.mean[0], after.blended.mean[0])
+    np.testing.assert_array_equal(before.blended.quantiles[0], after.blended.quantiles[0])
 
 
 def test_tourism_adds_up_and_is_no_worse_than_summing_from_the_bottom(public_data):
