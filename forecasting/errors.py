@@ -20,7 +20,8 @@ def not_installed(subject: str, package: str) -> Refusal:
 
 def missing_driver(variable: str, error: ImportError) -> Refusal:
     """psycopg alone would need a PostgreSQL library from the system."""
-    package = "psycopg[binary]" if error.name == "psycopg" else str(error.name)
+    packages = {"psycopg": "psycopg[binary]", "MySQLdb": "mysqlclient"}
+    package = packages.get(str(error.name), str(error.name))
     return not_installed(f"The database in {variable}", package)
 
 

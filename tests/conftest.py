@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.mariadb import mariadb_server
 from tests.postgres import postgres_server
 
 ROOT = Path(__file__).parent.parent
@@ -21,6 +22,12 @@ def public_data():
     if not folder.is_dir():
         pytest.skip("no public data: set ROLLCAST_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def mariadb():
+    with mariadb_server() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 import uuid
@@ -11,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psycopg
-import pytest
+
+from tests.processes import free_port, installed
 
 USER, PASSWORD = "rollcast", "s3cret-horse-battery"
 # PostgreSQL refuses to run as root.
@@ -39,26 +39,20 @@ class Postgres:
     def stop(self):
         self.run("pg_ctl", "stop", "-t", "180", "-m", "fast")
 
-    def database(self):
+    def database(self, encoding="UTF8"):
         """The SQLAlchemy URL of a new, empty database."""
         name, address = f"db_{uuid.uuid4().hex}", f"{USER}:{PASSWORD}@127.0.0.1:{self.port}"
+        options = f"ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0"
         with psycopg.connect(f"postgresql://{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return f"postgresql+psycopg://{address}/{name}"
 
 
 @contextmanager
 def postgres_server():
-    """Skips the test where PostgreSQL is not installed, and fails it in CI."""
-    initdb = shutil.which("initdb") or max(
-        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
-    )
-    if initdb is None:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    initdb = installed("initdb", *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
     with tempfile.TemporaryDirectory(prefix="postgres-") as folder:
-        server = Postgres(Path(initdb).resolve().parent, Path(folder), port)
+        server = Postgres(initdb.resolve().parent, Path(folder), free_port())
         (secret := server.folder / "password").write_text(PASSWORD)
         if OWNER:
             shutil.chown(folder, OWNER)

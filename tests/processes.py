@@ -1,12 +1,15 @@
 """Real processes for tests, and waiting for what they do."""
 
 import os
+import shutil
+import socket
 import subprocess
 import sys
 import time
 from pathlib import Path
 
 import psutil
+import pytest
 
 ROLLCAST = str(Path(sys.executable).with_name("rollcast"))
 DEADLINE = 300
@@ -16,6 +19,19 @@ def clean_environment(**variables):
     """As in a new user's shell, whatever other tests have set."""
     ours = ("PREFECT", "MLFLOW", "ROLLCAST", "DO_NOT_TRACK")
     return {k: v for k, v in os.environ.items() if not k.startswith(ours)} | variables
+
+
+def installed(program, *folders):
+    """The program's path. Without it the test is skipped, or fails in CI."""
+    found = shutil.which(program, path=os.pathsep.join([os.environ["PATH"], *map(str, folders)]))
+    if found is None:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{program} is not installed")
+    return Path(found)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def start(*command, cwd, **variables):

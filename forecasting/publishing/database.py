@@ -4,8 +4,10 @@ VIEW_history holds the rows of every publication, VIEW_publications says which i
 VIEW joins the two. Rows are only ever added, and nothing that Rollcast did not create is touched.
 """
 
+import os
 import re
 from typing import Any
+from zlib import crc32
 
 import pyarrow as pa
 import pyarrow.csv
@@ -16,6 +18,7 @@ from sqlalchemy.schema import CreateColumn, CreateView, DropView
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.publishing.layout import FORECAST_PARQUET
+from rollcast.forecasting.publishing.records import Manifest
 from rollcast.forecasting.publishing.store import Publication, Store
 from rollcast.forecasting.series.columns import KEY_SUFFIX
 from rollcast.forecasting.settings import Settings
@@ -25,13 +28,28 @@ BATCH_ROWS = 50_000
 MAX_NAME_BYTES = 63
 _OWNER = "rollcast_project"
 _STAMPS = ("publication", "cutoff")
+_INDEX_SUFFIX = "_publications"
+_MAX_VIEW_BYTES = MAX_NAME_BYTES - len(_INDEX_SUFFIX)
+# MySQL's defaults may be latin1, and an engine without transactions.
+_TABLE_OPTIONS: dict[str, Any] = {
+    f"{dialect}_{option}": value
+    for dialect in ("mysql", "mariadb")
+    for option, value in {"charset": "utf8mb4", "engine": "InnoDB"}.items()
+}
 
 
 def view_name(settings: Settings) -> str:
-    return (
-        settings.publish_view
-        or re.sub(r"\W", "_", Store.of(settings).name.lower())[:40] + "_forecast"
-    )
+    """PostgreSQL counts a name's length in bytes, and silently cuts off the rest."""
+    counts_bytes = os.environ.get(settings.publish_env or "", "").startswith("postgres")
+    if settings.publish_view is None:
+        stem, suffix = re.sub(r"\W", "_", Store.of(settings).name.lower())[:40], "_forecast"
+        return (_cut(stem, _MAX_VIEW_BYTES - len(suffix)) if counts_bytes else stem) + suffix
+    if counts_bytes and len(settings.publish_view.rpartition(".")[2].encode()) > _MAX_VIEW_BYTES:
+        raise Refusal(
+            f"On PostgreSQL the name in publish_view may have {_MAX_VIEW_BYTES} bytes, and a "
+            "letter outside ASCII takes two or more. Shorten it."
+        )
+    return settings.publish_view
 
 
 def sync_database(settings: Settings) -> None:
@@ -50,7 +68,7 @@ class _Destination:
         schema, _, self.view = view.rpartition(".")
         self.connection, self.owner, self.schema = connection, owner, schema or None
         self.index = sql.Table(
-            f"{self.view}_publications",
+            self.view + _INDEX_SUFFIX,
             sql.MetaData(self.schema),
             sql.Column("publication", sql.Integer, primary_key=True, autoincrement=False),
             sql.Column("id", sql.String(32), nullable=False),
@@ -58,12 +76,26 @@ class _Destination:
             sql.Column("cutoff", sql.String(32), nullable=False),
             sql.Column("published_at", sql.DateTime(timezone=True), nullable=False),
             sql.Column(_OWNER, sql.String(32), nullable=False),
+            **_TABLE_OPTIONS,
         )
         self.history_name = f"{self.view}_history"
 
     def follow(self, publications: list[Publication], *, current: int | None) -> None:
         known = self._claim(publications)
         # The first write starts SQLite's transaction, which table changes alone do not.
+        self.connection.execute(self.index.update().where(sql.false()).values(status=""))
+        history = self._reflect(self.history_name)
+        lacking = [
+            publication
+            for publication in publications
+            if history is None
+            or publication.version not in known
+            or (publication.version == current and not self._has_rows(history, current))
+        ]
+        # MySQL commits at each change of a table, so these all come before any row.
+        for publication in lacking:
+            self._make_room(_fields(publication))
+        self._ensure_view()
         for publication in publications:
             status = "current" if publication.version == current else publication.standing
             row = self.index.c.publication == publication.version
@@ -71,14 +103,12 @@ class _Destination:
                 self._list(publication, status)
             elif known[publication.version] != status:
                 self.connection.execute(self.index.update().where(row).values(status=status))
-        has_history = self._reflect(self.history_name) is not None
-        for publication in publications:
-            if publication.version not in known or not has_history:
-                self._add_rows(publication)
-        if (history := self._reflect(self.history_name)) is not None and self._reflect(
-            self.view
-        ) is None:
-            self._create_view(history)
+        for publication in lacking:
+            self._add_rows(publication)
+
+    def _has_rows(self, history: sql.Table, version: int | None) -> bool:
+        found = sql.exists().where(history.c.publication == version)
+        return bool(self.connection.scalar(sql.select(found)))
 
     def _claim(self, publications: list[Publication]) -> dict[int, str]:
         """The status of each publication already there. Refuses names that are someone else's."""
@@ -119,31 +149,40 @@ class _Destination:
         self.connection.execute(self.index.insert().values(row))
 
     def _add_rows(self, publication: Publication) -> None:
-        table = _stamped(publication)
-        history = self._history_with(table.schema)
+        published = pq.read_table(publication.folder / FORECAST_PARQUET)
+        table = _stamped(published, publication.manifest)
+        history = self._history_of(table.schema)
         if self.connection.dialect.driver == "psycopg":
             _copy(self.connection, history, table)
             return
         for batch in table.to_batches(BATCH_ROWS):
             self.connection.execute(history.insert(), batch.to_pylist())
 
-    def _history_with(self, fields: pa.Schema) -> sql.Table:
-        """The history table, created or widened to hold these columns."""
-        history = self._reflect(self.history_name)
+    def _history_of(self, fields: pa.Schema) -> sql.Table:
         columns = [sql.Column(field.name, _sql_type(field.type)) for field in fields]
-        wanted = sql.Table(self.history_name, sql.MetaData(self.schema), *columns)
+        return sql.Table(self.history_name, sql.MetaData(self.schema), *columns, **_TABLE_OPTIONS)
+
+    def _make_room(self, fields: pa.Schema) -> None:
+        """Create or widen the history table to hold these columns."""
+        history, wanted = self._reflect(self.history_name), self._history_of(fields)
         if history is None:
             sql.Index(f"{self.view}_by_version", wanted.c.publication)
             wanted.create(self.connection)
-        elif added := [column for column in columns if column.name not in history.c]:
-            dialect, view = self.connection.dialect, self._reflect(self.view)
-            name = dialect.identifier_preparer.format_table(wanted)
-            for column in added:
+            return
+        dialect = self.connection.dialect
+        name = dialect.identifier_preparer.format_table(wanted)
+        for column in wanted.c:
+            if column.name not in history.c:
                 definition = CreateColumn(column).compile(dialect=dialect)
                 self.connection.exec_driver_sql(f"ALTER TABLE {name} ADD {definition}")
-            if view is not None and view.c.keys() == history.c.keys():
-                self._create_view(self._reflect(self.history_name), replacing=view)
-        return wanted
+
+    def _ensure_view(self) -> None:
+        """A view that lacks only the latest columns gains them. Any other is left as it is."""
+        history, view = self._reflect(self.history_name), self._reflect(self.view)
+        if history is None:
+            return
+        if view is None or view.c.keys() == history.c.keys()[:-1][: len(view.c)]:
+            self._create_view(history, replacing=view)
 
     def _create_view(self, history: Any, replacing: sql.Table | None = None) -> None:
         current = sql.select(self.index.c.publication).where(self.index.c.status == "current")
@@ -169,7 +208,7 @@ def _copy(connection: sql.Connection, history: sql.Table, table: pa.Table) -> No
 
     target = Identifier(*filter(None, (history.schema, history.name)))
     columns = SQL(", ").join(map(Identifier, table.column_names))
-    statement = SQL("COPY {} ({}) FROM STDIN (FORMAT csv)").format(target, columns)
+    statement = SQL("COPY {} ({}) FROM STDIN (FORMAT csv, ENCODING 'UTF8')").format(target, columns)
     driver: Any = connection.connection
     try:
         with driver.cursor() as cursor, cursor.copy(statement) as copy:
@@ -182,9 +221,13 @@ def _copy(connection: sql.Connection, history: sql.Table, table: pa.Table) -> No
         raise DBAPIError(None, None, error, connection_invalidated=lost) from None
 
 
-def _stamped(publication: Publication) -> pa.Table:
+def _fields(publication: Publication) -> pa.Schema:
+    no_rows = pq.read_schema(publication.folder / FORECAST_PARQUET).empty_table()
+    return _stamped(no_rows, publication.manifest).schema
+
+
+def _stamped(table: pa.Table, manifest: Manifest) -> pa.Table:
     """The published table, led by its publication and cutoff."""
-    manifest, table = publication.manifest, pq.read_table(publication.folder / FORECAST_PARQUET)
     kind = {"undated": pa.int64(), "hourly": pa.timestamp("s")}.get(manifest.frequency, pa.date32())
     stamps = {
         "publication": pa.scalar(manifest.version),
@@ -192,13 +235,18 @@ def _stamped(publication: Publication) -> pa.Table:
     }
     columns = {name: pa.repeat(value, len(table)) for name, value in stamps.items()}
     for name, column in zip(table.column_names, table.columns, strict=True):
-        label = name + KEY_SUFFIX if name.lower() in _STAMPS else name
-        label = label.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        label = _cut(name + KEY_SUFFIX if name.lower() in _STAMPS else name, MAX_NAME_BYTES)
+        if label in columns:
+            label = f"{_cut(label, MAX_NAME_BYTES - 9)}_{crc32(name.encode()):08x}"
         is_number = pa.types.is_floating(column.type)
         columns[label] = (
             column if is_number else column.cast(kind if name == "period" else pa.string())
         )
     return pa.table(columns)
+
+
+def _cut(name: str, size: int) -> str:
+    return name.encode()[:size].decode(errors="ignore")
 
 
 def _sql_type(kind: pa.DataType) -> Any:

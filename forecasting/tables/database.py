@@ -13,7 +13,14 @@ from rollcast.forecasting.settings.credentials import redacted
 from rollcast.forecasting.tables.limits import check_rows
 
 _CHUNK_ROWS = 200_000
-_CONNECT_SECONDS = 30
+# Left to itself, libpq waits for ever, and speaks whatever encoding the database has.
+_LIBPQ_DEFAULTS = {"connect_timeout": "30", "client_encoding": "utf8"}
+# These would commit a statement such as DROP TABLE by themselves.
+_READ_ONLY = {
+    "sqlite": "PRAGMA query_only = ON",
+    "mysql": "SET SESSION TRANSACTION READ ONLY",
+    "mariadb": "SET SESSION TRANSACTION READ ONLY",
+}
 
 
 @contextmanager
@@ -52,10 +59,31 @@ def connected(variable: str) -> Iterator[sqlalchemy.Connection]:
 
 def read_query(query: str, variable: str) -> pd.DataFrame:
     """The rows of a query, which is sent as written and never committed."""
+    try:
+        return _rows_of(query, variable)
+    except Refusal as refusal:
+        # Asked only now, because the database is the judge of its own dialect.
+        if not _has_several_statements(query):
+            raise
+        raise Refusal(
+            "The query has several statements. Give one SELECT: write earlier steps as WITH "
+            f"clauses, and name each table's schema. {refusal}"
+        ) from None
+
+
+def _has_several_statements(query: str) -> bool:
+    from sqlparse import lexer, tokens
+
+    ignored = (tokens.Whitespace, tokens.Comment)
+    words = [word for kind, word in lexer.tokenize(query) if not any(kind in k for k in ignored)]
+    return ";" in words[:-1]
+
+
+def _rows_of(query: str, variable: str) -> pd.DataFrame:
     chunks = []
     with connected(variable) as connection:
-        if connection.dialect.name == "sqlite":
-            connection.exec_driver_sql("PRAGMA query_only = ON")
+        if read_only := _READ_ONLY.get(connection.dialect.name):
+            connection.exec_driver_sql(read_only)
         options = {"no_parameters": True, "stream_results": True}
         result = connection.exec_driver_sql(query, execution_options=options)
         columns = list(result.keys())
@@ -75,9 +103,9 @@ def _engine(variable: str) -> sqlalchemy.Engine:
         url = sqlalchemy.make_url(os.environ[variable])
         # With a bare @ in the password, the rest of it is taken for the host, and shown in errors.
         if "@" not in (url.host or ""):
-            waits = url.get_backend_name() == "postgresql" and "connect_timeout" not in url.query
-            options = {"connect_timeout": _CONNECT_SECONDS} if waits else {}
-            return sqlalchemy.create_engine(url, connect_args=options, hide_parameters=True)
+            if url.get_driver_name().startswith("psycopg"):
+                url = url.set(query=_LIBPQ_DEFAULTS | dict(url.query))
+            return sqlalchemy.create_engine(url, hide_parameters=True)
         problem = "has an @ in its password. Write it as %40"
     except ImportError as error:
         raise missing_driver(variable, error) from None
@@ -88,5 +116,6 @@ def _engine(variable: str) -> sqlalchemy.Engine:
 
 def _is_rejection(reason: str) -> bool:
     """Whether the server is there and will not let us in, which waiting does not mend."""
-    signs = "authentication", "access denied", "login failed", "does not exist", "unable to open"
-    return any(sign in reason.lower() for sign in (*signs, "no password"))
+    logins = "authentication", "access denied", "login failed", "no password"
+    names = "does not exist", "unknown database", "unable to open"
+    return any(sign in reason.lower() for sign in logins + names)

@@ -11,11 +11,13 @@ from tests.forecasting.ingest.tables import shops
 from tests.postgres import PASSWORD
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
 def url(request, tmp_path, monkeypatch):
     in_file = request.param == "sqlite"
     url = (
-        f"sqlite:///{tmp_path}/a.db" if in_file else request.getfixturevalue("postgres").database()
+        f"sqlite:///{tmp_path}/a.db"
+        if in_file
+        else request.getfixturevalue(request.param).database()
     )
     engine = sqlalchemy.create_engine(url)
     shops().to_sql("sales", engine, index=False, dtype={"sales": sqlalchemy.Numeric(9, 2)})
@@ -50,6 +52,11 @@ def test_wrong_or_empty_query_is_refused(url):
 def test_query_cannot_change_the_source(url):
     failure(Refusal, "DROP TABLE sales")
     assert len(query("SELECT * FROM sales").panel) == 3
+
+
+def test_several_statements_are_refused_as_such(url):
+    assert "several statements" in failure(Refusal, "SELECT 1; -- first\nSELECT * FROM sales")
+    assert "several statements" not in failure(Refusal, "SELECT ';' FROM sails; -- a; b\n/* c */")
 
 
 def test_wrong_password_is_refused_and_not_shown(postgres, monkeypatch):

@@ -13,10 +13,10 @@ from tests.projects import publish
 
 
 class Warehouse:
-    def __init__(self, url, workspace):
+    def __init__(self, url, workspace, **changes):
         self.engine = sql.create_engine(url, poolclass=sql.NullPool)
         options = {"name": "Sales", "workspace": str(workspace), "publish_env": "WAREHOUSE"}
-        self.settings = parse_settings(options)
+        self.settings = parse_settings(options | changes)
         self.store = Store.of(self.settings)
 
     def run(self, statement):
@@ -30,13 +30,13 @@ class Warehouse:
         sync_database(self.settings)
 
 
-@pytest.fixture(params=["sqlite", "postgres"])
+@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
 def warehouse(request, tmp_path, monkeypatch):
     is_sqlite = request.param == "sqlite"
     url = (
         f"sqlite:///{tmp_path}/w.db"
         if is_sqlite
-        else request.getfixturevalue("postgres").database()
+        else request.getfixturevalue(request.param).database()
     )
     monkeypatch.setenv("WAREHOUSE", url)
     if is_sqlite:
@@ -103,3 +103,72 @@ def test_a_publish_that_breaks_off_changes_nothing_and_the_next_catches_up(wareh
     assert warehouse.run("SELECT count(*) FROM sales_forecast_history") == [(2,)]
     sync_database(warehouse.settings)
     assert warehouse.run("SELECT publication, level FROM sales_forecast") == [(2, "total")] * 2
+
+
+@pytest.mark.parametrize("step", ["_add_rows", "_create_view"])
+@pytest.mark.parametrize("earlier", [0, 1])
+def test_the_view_is_whole_after_the_run_that_follows_a_break(
+    warehouse, monkeypatch, step, earlier
+):
+    def break_off(*_, **__):
+        raise KeyboardInterrupt
+
+    if earlier:
+        warehouse.publish("2020-11-30")
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(database._Destination, step, break_off)
+        warehouse.publish("2020-12-31", level="total")
+    if earlier:
+        assert warehouse.run("SELECT publication FROM sales_forecast") == [(1,), (1,)]
+    sync_database(warehouse.settings)
+    rows = warehouse.run("SELECT publication, level FROM sales_forecast")
+    assert rows == [(earlier + 1, "total")] * 2
+
+
+def test_a_current_publication_that_lost_its_rows_gets_them_again(warehouse):
+    warehouse.publish("2020-11-30")
+    warehouse.run("DELETE FROM sales_forecast_history")
+    sync_database(warehouse.settings)
+    assert warehouse.run("SELECT forecast FROM sales_forecast") == [(1.5,), (2.5,)]
+
+
+def test_keys_in_any_script_and_long_column_names_arrive_whole(warehouse):
+    long = "магазин" * 5
+    warehouse.publish("2020-11-30", item=["東京", "📈é"], **{f"{long}1": "x", f"{long}2": "y"})
+    rows = warehouse.run("SELECT * FROM sales_forecast")
+    assert [(row[2], *row[-2:]) for row in rows] == [("東京", "x", "y"), ("📈é", "x", "y")]
+
+
+def test_a_long_project_name_in_another_script_gets_a_view(warehouse, tmp_path):
+    named = Warehouse(warehouse.engine.url, tmp_path / "other", name="продажи" * 8)
+    named.publish("2020-11-30")
+    named.publish("2020-12-31")
+    view = database.view_name(named.settings)
+    assert named.run(f"SELECT publication FROM {view}") == [(2,), (2,)]
+
+
+def test_a_view_name_over_postgresqls_limit_in_bytes_is_refused(postgres, tmp_path, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", url := postgres.database())
+    warehouse = Warehouse(url, tmp_path, publish_view="я" * 26)
+    with pytest.raises(Refusal, match="50 bytes"):
+        warehouse.publish("2020-11-30")
+    assert sql.inspect(warehouse.engine).get_table_names() == []
+
+
+@pytest.mark.parametrize(
+    ("encoding", "options"),
+    [("LATIN1", ""), ("WIN1252", ""), ("SQL_ASCII", ""), ("UTF8", "?client_encoding=latin1")],
+)
+def test_accents_survive_any_encoding_of_postgresql(
+    postgres, tmp_path, monkeypatch, encoding, options
+):
+    monkeypatch.setenv("WAREHOUSE", (url := postgres.database(encoding)) + options)
+    warehouse = Warehouse(f"{url}?client_encoding=utf8", tmp_path)
+    warehouse.publish("2020-11-30", item=["Zürich", "Besançon"])
+    assert warehouse.run("SELECT item FROM sales_forecast") == [("Zürich",), ("Besançon",)]
+
+
+def test_a_key_that_the_database_cannot_hold_is_refused(postgres, tmp_path, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", url := postgres.database("LATIN1"))
+    with pytest.raises(Refusal, match='no equivalent in encoding "LATIN1"'):
+        Warehouse(url, tmp_path).publish("2020-11-30", item=["東京", "a"])
