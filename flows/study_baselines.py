@@ -31,7 +31,7 @@ def study_baselines(
     """
     plan = plan_study(files, seeds=seeds, value=value, seed=seed)
     params = {"files": [file.name for file in files], "seed": seed, **plan.design.model_dump()}
-    with tracked_study("baselines", workspace=workspace, params=params) as study:
+    with tracked_study("baselines", files, workspace=workspace, params=params) as study:
         tables = []
         for holdout in plan.holdouts:
             baselines = train_baselines(holdout, plan)

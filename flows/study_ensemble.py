@@ -37,7 +37,7 @@ def study_ensemble(
     plan = plan_study(files, points=points, members=members, cell=cell, value=value, seed=seed)
     params = {"files": [file.name for file in files], "points": [*plan.points], "seed": seed}
     params |= plan.design.model_dump()
-    with tracked_study("ensemble", workspace=workspace, params=params) as study:
+    with tracked_study("ensemble", files, workspace=workspace, params=params) as study:
         results = [run_trials(study, one, plan) for one in plan.holdouts]
         for result in results:
             track_results(study, result)

@@ -34,7 +34,7 @@ def study_esn(
     """
     plan = plan_study(file, splits=splits, steps=steps, value=value)
     params = {"file": file.name, "splits": [*splits], "steps": [*plan.steps], "seed": seed}
-    with tracked_study("esn", workspace=workspace, params=params) as study:
+    with tracked_study("esn", [file], workspace=workspace, params=params) as study:
         outcomes = [tune_and_test(plan, split, seed) for split in plan.splits]
         for outcome in outcomes:
             track_split(study, outcome)

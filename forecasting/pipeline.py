@@ -15,6 +15,7 @@ from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.windows import Windows, plan_windows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest import Ingested, ingest
+from rollcast.forecasting.ingest.files import check_out
 from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_threads
@@ -28,7 +29,7 @@ from rollcast.forecasting.series.oddities import oddity_findings
 from rollcast.forecasting.series.seasons import repeating_lag
 from rollcast.forecasting.series.table import forecast_table
 from rollcast.forecasting.settings import Settings, parse_settings
-from rollcast.forecasting.tables.formats import check_destination, write_table
+from rollcast.forecasting.tables.formats import write_table
 
 FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
 
@@ -43,7 +44,7 @@ def forecast(data: pd.DataFrame | pd.Series | str | PathLike[str], **options: An
     if asked := [name for name in FLOWS_ONLY if getattr(settings, name)]:
         raise Refusal(f"forecast() runs no flow. For {asked[0]!r}, use rollcast run.")
     if settings.out:
-        check_destination(Path(settings.out))
+        check_out(Path(settings.out), settings)
     models = lineup(settings.models)
     ingested = ingest(settings, frame)
     panel, windows = prepare(ingested, settings)

@@ -35,7 +35,11 @@ def copy_table(request: Request, version: int | None) -> Path | None:
     store, settings = request.store, request.settings
     replays = (p for p in store.publications() if p.standing == "replayed" and p.version == version)
     publication = next(replays, None) or store.current()
-    return copy_out(publication, Path(settings.out)) if settings.out and publication else None
+    return (
+        copy_out(publication, Path(settings.out), settings)
+        if settings.out and publication
+        else None
+    )
 
 
 def follow(request: Request, status: Status) -> Status:

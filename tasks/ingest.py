@@ -33,4 +33,6 @@ def plan_run(
 
 @stage
 def snapshot(run: Run) -> None:
-    save_snapshot(run.inputs.ingested.panel, run.request.store.snapshots / run.inputs.snapshot)
+    inputs = run.inputs
+    file = run.request.store.snapshots / inputs.snapshot
+    save_snapshot(inputs.ingested.panel, file, inputs.data_files)

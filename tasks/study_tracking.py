@@ -1,6 +1,6 @@
 """A study in MLflow: a parent run with its tables and figures, and a child run for each setting."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,8 @@ import pandas as pd
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
-from rollcast.forecasting.tables.formats import write_table
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.tables.formats import check_outside_publications, write_table
 from rollcast.tasks import tracking_runs
 from rollcast.tasks.tracking_store import experiment_id, open_store
 
@@ -43,9 +44,15 @@ class Study:
 
 
 @contextmanager
-def tracked_study(name: str, *, workspace: Path, params: Mapping[str, Any]) -> Iterator[Study]:
+def tracked_study(
+    name: str, files: Sequence[Path], *, workspace: Path, params: Mapping[str, Any]
+) -> Iterator[Study]:
     """The folder holds the latest files. MLflow keeps those of every run."""
     folder = workspace / "studies" / name
+    check_outside_publications(folder)
+    for file in files:
+        if file.resolve().parent == folder.resolve():
+            raise Refusal(f"The study writes over the files in {folder}. Move {file.name} out.")
     folder.mkdir(parents=True, exist_ok=True)
     client = open_store(workspace)
     experiment = experiment_id(client, workspace, f"study-{name}")

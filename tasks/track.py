@@ -23,6 +23,7 @@ from rollcast.forecasting.runs.plan import RunPlan
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run, StagedRun
 from rollcast.forecasting.tables.formats import write_table
+from rollcast.forecasting.tables.permissions import limit_readers
 from rollcast.tasks.links import prefect_url, save_views
 from rollcast.tasks.plots import save_step_plots
 from rollcast.tasks.stage import stage
@@ -86,6 +87,7 @@ def track(run: Run, staged: StagedRun, verdict: Verdict | None = None) -> None:
         folder = Path(scratch)
         if staged.result is not None:
             staged.result.plot(figure=Figure()).savefig(folder / "forecast.png")
+            limit_readers(folder / "forecast.png", run.inputs.data_files)
             record = read_track_record(staged.publication.folder)
             figures |= {f"live_{k}": v for k, v in (record.metrics | record.curves).items()}
         if verdict is not None:

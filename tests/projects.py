@@ -2,7 +2,9 @@
 
 import hashlib
 import json
+import os
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
@@ -33,6 +35,8 @@ class Project:
 
     def deliver(self, months, values=HISTORY):
         long_table(panel_of(values[:, :months])).to_csv(self.data, index=False)
+        # Long enough ago that a run does not wait to see whether it still grows.
+        os.utime(self.data, (a_minute_ago := time.time() - 60, a_minute_ago))
 
     def settings(self, **changes):
         return read_project(self.file, changes)

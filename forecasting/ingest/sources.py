@@ -39,7 +39,7 @@ def read_source(settings: DataSettings, frame: Frame | None = None) -> Table:
         raise Refusal("No data is named. Give a file, or a query in the settings.")
     path = Path(settings.data).expanduser()
     try:
-        files = _files(path)
+        files = files_at(path)
         limits.check_bytes(sum(file.stat().st_size for file in files), path.name)
         tables = [_with_rows(_read_file(file, settings)) for file in files]
     except OSError as error:
@@ -49,7 +49,7 @@ def read_source(settings: DataSettings, frame: Frame | None = None) -> Table:
     return tables[0] if len(tables) == 1 else stack_drops(tables, path.name, settings)
 
 
-def _files(path: Path) -> list[Path]:
+def files_at(path: Path) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():

@@ -1,5 +1,6 @@
 """The data that a run used, as a tidy Parquet table that says how to read itself."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
@@ -16,14 +17,12 @@ from rollcast.forecasting.tables.formats import write_table
 _ATTRIBUTE = "rollcast"
 
 
-def save_snapshot(panel: Panel, file: Path) -> None:
-    """Files are named by their content, so one that exists is this data already."""
-    if file.exists():
-        return
+def save_snapshot(panel: Panel, file: Path, sources: Sequence[Path]) -> None:
+    """Files are named by their content, so writing one again can only mend it."""
     table = tidy_table(panel)
     table.attrs[_ATTRIBUTE] = {"format_version": FORMAT_VERSION, "settings": tidy_settings(panel)}
     file.parent.mkdir(exist_ok=True)
-    write_table(table, file)
+    write_table(table, file, copy_of=sources)
     flush(file)
     del table
     pa.default_memory_pool().release_unused()

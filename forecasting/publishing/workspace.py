@@ -6,7 +6,7 @@ from pathlib import Path, PurePath
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings
 
-RESERVED = ("logs", "mlflow", "prefect", "studies")
+RESERVED = ("logs", "mlflow", "prefect", "serve.json", "serve.lock", "studies")
 MAX_NAME = 60
 # Safe as a folder, as an MLflow model's name and inside MLflow's search filters.
 _NAME = re.compile(rf"[^\W_](?:[\w .-]{{0,{MAX_NAME - 2}}}\w)?")

@@ -12,6 +12,7 @@ import pandas as pd
 from rollcast.forecasting.evaluation.outside import Outside, read_outside
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.ingest import Ingested, ingest
+from rollcast.forecasting.ingest.files import Stamps, at_rest, input_files
 from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.panel import Panel
@@ -35,6 +36,8 @@ class Inputs:
         panel: What the models see: `ingested.panel`, with totals and calendar drivers.
         fingerprint: Of the data alone, however it was laid out and wherever it came from.
         choices: The settings that shape the forecast, as JSON. None names a place or a secret.
+        data_files: Empty for data from a database.
+        stamps: Of every file that was read, the planners' too.
     """
 
     ingested: Ingested
@@ -43,6 +46,8 @@ class Inputs:
     models: dict[str, Model]
     fingerprint: str
     choices: dict[str, Any]
+    data_files: list[Path]
+    stamps: Stamps
     overrides: pd.DataFrame | None = None
     outside: Outside | None = None
 
@@ -66,15 +71,28 @@ class Inputs:
 
 def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
     models = lineup(settings.models)
-    ingested = ingest(settings)
-    panel, windows = prepare(ingested, settings)
+    with at_rest(settings) as stamps:
+        data_files = input_files(settings, "data")
+        ingested = ingest(settings)
+        panel, windows = prepare(ingested, settings)
+        overrides = read_overrides(settings.overrides, panel) if settings.overrides else None
     outside = None if against is None else read_outside(against, panel)
     windows = windows if outside is None else outside.windows
     choices = settings.model_dump(mode="json", include=_CHOICES - {"overrides"})
     choices |= {"horizon": windows.horizon, "models": recipe_of(models)}
-    overrides = None if settings.overrides is None else read_overrides(settings.overrides, panel)
     fingerprint = ingested.panel.fingerprint()
-    return Inputs(ingested, panel, windows, models, fingerprint, choices, overrides, outside)
+    return Inputs(
+        ingested,
+        panel,
+        windows,
+        models,
+        fingerprint,
+        choices,
+        data_files,
+        stamps,
+        overrides,
+        outside,
+    )
 
 
 def _digest(*parts: Any) -> str:

@@ -5,17 +5,18 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rollcast.forecasting.errors import Failure, Refusal, not_installed
+from rollcast.forecasting.ingest.files import check_out, stamps_of
+from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.publishing.store import Store
+from rollcast.forecasting.runs.champion import recipe_of
+from rollcast.forecasting.runs.inputs import Inputs, read_inputs
 from rollcast.forecasting.runs.notify import webhook_url
 from rollcast.forecasting.settings import Settings, parse_settings
 from rollcast.forecasting.settings.file import read_project
-from rollcast.forecasting.tables.formats import check_destination
-
-if TYPE_CHECKING:
-    from rollcast.forecasting.runs.inputs import Inputs
+from rollcast.forecasting.tables.formats import check_outside_publications
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,7 @@ class Request:
         trial: The settings that differ from the project's file. A trial moves nothing.
         due: When the schedule first wanted this publication. None for a run started by hand.
         inputs: The data, if it was read before the flow began.
+        read_after: The publication that was current at that moment.
     """
 
     settings: Settings
@@ -34,7 +36,8 @@ class Request:
     against: Path | None = None
     trial: tuple[str, ...] = ()
     due: datetime | None = None
-    inputs: "Inputs | None" = None
+    inputs: Inputs | None = None
+    read_after: int | None = None
 
     @classmethod
     def prepare(
@@ -43,9 +46,10 @@ class Request:
         """Read the data now, so that a refusal comes before any server has started."""
         request = cls(settings, force, against)
         try:
-            return replace(request, inputs=request.read())
+            current = request.store.ledger().current
+            return replace(request, inputs=request.read(), read_after=current)
         except Failure:
-            # A database that is restarting: the flow reads again, with retries.
+            # A database that restarts, or a file that grows: the flow reads again, with retries.
             return request
 
     @classmethod
@@ -68,11 +72,16 @@ class Request:
     def store(self) -> Store:
         return Store.of(self.settings)
 
-    def read(self) -> "Inputs":
-        """Everything that can be refused is refused here, the cheap checks first."""
-        from rollcast.forecasting.runs.inputs import read_inputs
+    def read(self) -> Inputs:
+        """Everything that can be refused is refused here, the cheap checks first.
 
-        if self.inputs is not None:
+        What was read before the lock is read again if a file has changed since, or if another
+        run has published, perhaps from newer rows of the database.
+        """
+        if self.inputs is not None and (self.inputs.stamps, self.read_after) == (
+            stamps_of(self.settings),
+            self.store.ledger().current,
+        ):
             return self.inputs
         self._check_destinations()
         self.store.ledger()
@@ -83,6 +92,7 @@ class Request:
 
     def _check_destinations(self) -> None:
         settings = self.settings
+        check_outside_publications(self.store.folder)
         nearest = next(folder for folder in self.store.folder.parents if folder.exists())
         if not nearest.is_dir() or not os.access(nearest, os.W_OK):
             raise Refusal(f"{nearest} is not a folder that can be written to. Change --workspace.")
@@ -91,18 +101,8 @@ class Request:
                 f"The environment variable {settings.publish_env}, which publish_env names, is "
                 "not set. Set it to the database's SQLAlchemy URL."
             )
-        if settings.out is None:
-            return
-        out = Path(settings.out).resolve()
-        check_destination(out)
-        for source in filter(None, (settings.data, settings.overrides)):
-            read = Path(source).resolve()
-            if read in (out, out.parent) or out.match(str(read)):
-                raise Refusal(
-                    f"--out {settings.out} is, or would become, an input. Name another file."
-                )
-        if out.is_relative_to(self.store.folder) and out.parent != self.store.folder:
-            raise Refusal(f"--out {settings.out} lies among the publications. Name another file.")
+        if settings.out is not None:
+            check_out(Path(settings.out), settings, *filter(None, [self.against]))
 
 
 def form_values(settings: Settings) -> dict[str, Any]:
@@ -111,7 +111,4 @@ def form_values(settings: Settings) -> dict[str, Any]:
 
 
 def _labelled(settings: Settings) -> dict[str, dict[str, Any]]:
-    from rollcast.forecasting.models.lineup import lineup
-    from rollcast.forecasting.runs.champion import recipe_of
-
     return recipe_of(lineup(settings.models))

@@ -12,7 +12,7 @@ from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest import Ingested
 from rollcast.forecasting.publishing.contents import write_contents
-from rollcast.forecasting.publishing.layout import LEADERBOARD
+from rollcast.forecasting.publishing.layout import LEADERBOARD, REPORT
 from rollcast.forecasting.publishing.records import Manifest, Training
 from rollcast.forecasting.publishing.saved_model import save_settings
 from rollcast.forecasting.publishing.store import Publication
@@ -23,6 +23,7 @@ from rollcast.forecasting.runs.plan import RunPlan
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.settings import Settings
 from rollcast.forecasting.tables.formats import write_table
+from rollcast.forecasting.tables.permissions import limit_readers
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +73,7 @@ def stage_forecast(
         earlier=[publication.folder for publication in store.standing()],
         trained_in=reused.folder if reused else None,
     )
+    _limit_readers_of_copies(run, files, model)
     findings = (_seasons(decomposition), *contents.findings)
     manifest = _manifest(run, verdict, findings, track_record=contents.track_record.metrics)
     publication = Publication(files, model, manifest)
@@ -92,6 +94,14 @@ def stage_backtest(run: Run, verdict: Verdict, decomposition: Decomposition) -> 
     )
     manifest = _manifest(run, verdict, findings)
     return StagedRun(Publication(files, model, manifest), leaderboard, findings, decomposition)
+
+
+def _limit_readers_of_copies(run: Run, files: Path, model: Path) -> None:
+    """The report draws the whole history, and the model keeps the planners' tables."""
+    if run.inputs.data_files:
+        limit_readers(files / REPORT, run.inputs.data_files)
+    for table in model.glob("*.parquet"):
+        limit_readers(table, list(run.inputs.stamps.keys() - run.inputs.data_files))
 
 
 def _training(run: Run, verdict: Verdict | None) -> Training:

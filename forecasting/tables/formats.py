@@ -1,18 +1,20 @@
 """Tables as files. Text from users' data stays text in each of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.tables.permissions import limit_readers, take_permissions
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
 SUFFIXES = (".csv", ".parquet", ".xlsx")
+_STORED = ("current", "publications", "models", "snapshots", "drafts", ".staging")
 
 
 def check_destination(path: Path) -> None:
@@ -25,19 +27,34 @@ def check_destination(path: Path) -> None:
         raise Refusal(f"{path} is a folder. Name a file.")
 
 
+def check_outside_publications(path: Path) -> None:
+    """Refuse a place among what any project has stored, in any workspace."""
+    resolved = path.resolve()
+    for folder in (resolved, *resolved.parents):
+        if folder.name.lower() in _STORED and folder.with_name("ledger.json").exists():
+            raise Refusal(
+                f"{path} lies among the publications of {folder.parent.name}, which never change. "
+                "Choose another place."
+            )
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A draft to write to, which takes the place of `path` once it is whole."""
+def replacing(path: Path, copy_of: Sequence[Path] | None = None) -> Iterator[Path]:
+    """A draft to write to, which takes the place and the permissions of `path` once it is whole."""
     check_destination(path)
     with TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
         draft = Path(folder) / f"draft{path.suffix.lower()}"
         yield draft
+        if path.exists():
+            take_permissions(draft, path)
+        if copy_of is not None:
+            limit_readers(draft, copy_of)
         draft.replace(path)
 
 
-def write_table(table: "pd.DataFrame", path: Path) -> None:
+def write_table(table: "pd.DataFrame", path: Path, copy_of: Sequence[Path] | None = None) -> None:
     """Write CSV, Parquet or one Excel sheet, as the suffix says."""
-    with replacing(path) as draft:
+    with replacing(path, copy_of) as draft:
         if draft.suffix == ".csv":
             _write_csv(table, draft)
         elif draft.suffix == ".parquet":

@@ -47,6 +47,6 @@ def test_the_study_writes_scores_and_plots_and_tracks_every_setting(workspace, t
 
 
 def test_a_study_that_raises_is_recorded_as_failed(workspace):
-    with pytest.raises(KeyError), tracked_study("broken", workspace=workspace, params={}):
+    with pytest.raises(KeyError), tracked_study("broken", [], workspace=workspace, params={}):
         raise KeyError
     assert [run.info.status for run in runs_of(workspace, "study-broken")[1]] == ["FAILED"]

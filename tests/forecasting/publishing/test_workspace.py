@@ -6,7 +6,22 @@ from rollcast.forecasting.settings import parse_settings
 
 
 @pytest.mark.parametrize(
-    "name", ["..", "../up", "/etc", "a/b", "a\\b", ".hidden", "", "it's", "a\n", "x" * 61, "MLflow"]
+    "name",
+    [
+        "..",
+        "../up",
+        "/etc",
+        "a/b",
+        "a\\b",
+        ".hidden",
+        "",
+        "it's",
+        "a\n",
+        "x" * 61,
+        "MLflow",
+        "serve.json",
+        "Serve.lock",
+    ],
 )
 def test_a_name_that_could_leave_its_folder_or_a_search_filter_is_refused(name):
     with pytest.raises(Refusal, match="--name"):

@@ -30,7 +30,7 @@ def record(project, training=None, **changes):
         overrides_digest=inputs.overrides_digest,
         training=training or fresh,
     )
-    save_snapshot(inputs.ingested.panel, project.store.snapshots / inputs.snapshot)
+    save_snapshot(inputs.ingested.panel, project.store.snapshots / inputs.snapshot, [project.data])
     return publication
 
 

@@ -1,0 +1,96 @@
+"""No output replaces an input, lands among publications, or opens data to more readers."""
+
+import os
+import stat
+
+import pytest
+
+from rollcast.forecasting import forecast
+from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.publishing.store import Store
+from rollcast.forecasting.runs.request import Request
+from tests.projects import Project, publish
+
+
+def in_python(project, out, **options):
+    forecast(options.pop("data", project.data), out=out, models=["naive"], **options)
+
+
+def in_a_run(project, out, **options):
+    paths = {name: str(path) for name, path in (options | {"out": out}).items()}
+    Request.prepare(project.settings(name="sales", **paths))
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("HOME", str(tmp_path))
+    (tmp_path / "plans").mkdir()
+    (tmp_path / "plans/overrides.csv").write_text("item,period,value,reason\ns001,2014-02,5,x\n")
+    project = Project(tmp_path)
+    (tmp_path / "soft.csv").symlink_to("sales.csv")
+    (tmp_path / "hard.csv").hardlink_to("sales.csv")
+    (tmp_path / "settings.csv").symlink_to("rollcast.toml")
+    (tmp_path / "drops [1]/2014").mkdir(parents=True)
+    (tmp_path / "drops [1]/first.csv").symlink_to(project.data)
+    return project
+
+
+@pytest.mark.parametrize("interface", [in_python, in_a_run])
+@pytest.mark.parametrize(
+    ("out", "options"),
+    [
+        ("sales.csv", {}),
+        ("plans/../sales.csv", {}),
+        ("soft.csv", {}),
+        ("hard.csv", {}),
+        ("settings.csv", {}),
+        ("sales.csv", {"data": "soft.csv"}),
+        ("sales.csv", {"data": "~/sales.csv"}),
+        ("sales.csv", {"data": "drops [1]"}),
+        ("drops [1]/next.csv", {"data": "drops [1]"}),
+        ("drops [1]/next.csv", {"data": "drops [1]/*.csv"}),
+        ("drops [1]/2014/next.csv", {"data": "drops [1]/**/*.csv"}),
+        ("plans/overrides.csv", {"overrides": "plans/overrides.csv"}),
+    ],
+)
+def test_an_output_that_is_or_would_become_an_input_is_refused(project, interface, out, options):
+    before = project.data.read_bytes()
+    with pytest.raises(Refusal, match=r"an input|rollcast\.toml"):
+        interface(project, out, **options)
+    assert project.data.read_bytes() == before
+
+
+def test_an_output_in_a_folder_that_the_glob_does_not_reach_is_written(project):
+    in_python(project, "drops [1]/2014/next.csv", data="drops [1]/*.csv")
+    assert (project.file.parent / "drops [1]/2014/next.csv").exists()
+
+
+@pytest.mark.parametrize("interface", [in_python, in_a_run])
+@pytest.mark.parametrize("place", ["current", "publications/0001", "models/0001"])
+def test_an_output_among_any_projects_publications_is_refused(project, tmp_path, interface, place):
+    publish(other := Store(tmp_path / "elsewhere" / "costs"))
+    with pytest.raises(Refusal, match="among the publications"):
+        interface(project, other.folder / place / "forecast.parquet")
+
+
+def test_a_workspace_among_publications_is_refused(project):
+    publish(project.store)
+    with pytest.raises(Refusal, match="among the publications"):
+        Request.prepare(project.settings(workspace=str(project.store.folder / "current")))
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o640, 0o664])
+def test_a_replaced_output_keeps_its_mode(project, tmp_path, mode):
+    (out := tmp_path / "latest.csv").touch()
+    out.chmod(mode)
+    in_python(project, out)
+    assert (stat.S_IMODE(out.stat().st_mode), out.stat().st_size > 0) == (mode, True)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to any group")
+def test_a_replaced_output_keeps_its_group(project, tmp_path):
+    (out := tmp_path / "latest.csv").touch(0o640)
+    os.chown(out, -1, 4321)
+    in_python(project, out)
+    assert (stat.S_IMODE(out.stat().st_mode), out.stat().st_gid) == (0o640, 4321)
