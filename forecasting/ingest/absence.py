@@ -6,7 +6,13 @@ from rollcast.forecasting.arrays import Bools, Floats, first_and_last
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import Absent, Aggregate
-from rollcast.forecasting.tables.wording import counted, listed, listed_series, period_name
+from rollcast.forecasting.tables.wording import (
+    counted,
+    listed,
+    listed_series,
+    period_name,
+    series_finding,
+)
 from rollcast.forecasting.timeline import Timeline
 
 
@@ -50,11 +56,15 @@ def barely_loaded(values: Floats, timeline: Timeline) -> Finding | None:
     busy = np.count_nonzero(~np.isnan(values[:, -max(timeline.season, 12) - 1 :]), axis=0)
     if len(busy) < 4 or (usual := int(busy[:-1].min())) < 10 or busy[-1] >= usual / 4:
         return None
-    message = (
-        f"Left out 1 partial period, {period_name(timeline, values.shape[1] - 1)}: it has rows for "
-        f"{counted(int(busy[-1]), 'series')}, where those before it have at least {usual:,}."
+    return Finding.of(
+        "partial_period",
+        1,
+        "Left out 1 partial period, {period}: it has rows for {series:,} series, "
+        "where those before it have at least {usual:,}.",
+        period=period_name(timeline, values.shape[1] - 1),
+        series=int(busy[-1]),
+        usual=usual,
     )
-    return Finding("partial_period", 1, message)
 
 
 def fill_zeros(
@@ -76,20 +86,20 @@ def fill_zeros(
     lost = np.flatnonzero(busy == 0)
     if len(lost) and timeline.frequency not in ("hourly", "daily") and np.median(busy) >= 10:
         zeros[:, lost] = False
+        periods = [period_name(timeline, int(column)) for column in lost]
         message = (
-            f"No series has a value in {counted(len(lost), 'period')}: "
-            f"{listed(period_name(timeline, int(column)) for column in lost)}. "
+            f"No series has a value in {counted(len(lost), 'period')}: {listed(periods)}. "
             "That is taken for missing data, not for zero."
         )
-        findings.append(Finding("empty_periods", len(lost), message))
+        findings.append(Finding("empty_periods", len(lost), message, {"periods": periods}))
     values[zeros] = 0.0
     if count := int(np.count_nonzero(zeros)):
+        series = int(zeros.any(axis=1).sum())
         message = (
-            f"Took {counted(count, 'absent period')} in "
-            f"{counted(int(zeros.any(axis=1).sum()), 'series')} for zero. "
+            f"Took {counted(count, 'absent period')} in {series:,} series for zero. "
             "If they are unknown, give --absent unknown."
         )
-        findings.append(Finding("absent_zero", count, message))
+        findings.append(Finding("absent_zero", count, message, {"series": series}))
     return findings
 
 
@@ -106,11 +116,11 @@ def silences(panel: Panel, absent: Absent) -> list[Finding]:
             f"Found {counted(count, 'period')} without a value in {counted(len(rows), 'series')}"
             f"{which}. Models fill these gaps.{hint}"
         )
-        findings.append(Finding("gaps", count, message))
+        findings.append(series_finding("gaps", count, message, panel.keys, rows))
     if len(ended := np.flatnonzero(~panel.live)):
         message = (
             f"No forecast for {counted(len(ended), 'series')} with no value in the last "
             f"{counted(panel.grace or 0, 'period')}: {listed_series(panel.keys, ended)}."
         )
-        findings.append(Finding("ended_series", len(ended), message))
+        findings.append(series_finding("ended_series", len(ended), message, panel.keys, ended))
     return findings

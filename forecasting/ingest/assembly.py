@@ -19,7 +19,7 @@ from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.limits import check_panel
 from rollcast.forecasting.tables.numbers import Numbers, read_numbers, suspicious_values
-from rollcast.forecasting.tables.wording import counted, listed_series, quoted
+from rollcast.forecasting.tables.wording import counted, listed_series, quoted, series_finding
 
 _PLANNING_REACH = np.timedelta64(5 * 365, "D")
 _NOT_CHOICES = {"data", "query", "source_env", "as_of"}
@@ -140,10 +140,8 @@ def _real_series(panel: Panel, settings: DataSettings) -> tuple[Bools, list[Find
         ("total_series", totals, "that equal the sum of others"),
     ):
         if len(rows := np.flatnonzero(marked)):
-            message = f"Left out {counted(len(rows), 'series')} {what}: "
-            findings.append(
-                Finding(kind, len(rows), f"{message}{listed_series(panel.keys, rows)}.")
-            )
+            message = f"Left out {len(rows):,} series {what}: {listed_series(panel.keys, rows)}."
+            findings.append(series_finding(kind, len(rows), message, panel.keys, rows))
     return ~(empty | totals), findings
 
 

@@ -51,7 +51,7 @@ class Cells:
                 f"Combined {counted(len(cells), 'row')} into {counted(filled, 'value')} "
                 f"by {aggregate}."
             )
-            finding = Finding("aggregated", len(cells), message)
+            finding = Finding("aggregated", len(cells), message, {"values": filled})
         if aggregate == "last":
             order = np.argsort(self.rows.periods.stamps[rows], kind="stable")
             latest = order[~pd.Series(cells[order]).duplicated(keep="last").to_numpy()]

@@ -11,11 +11,12 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.labels import Labels
 from rollcast.forecasting.tables.table import Column, Table, names
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import quoted
 
 _FISCAL_REMEDY = (
-    "seems to count fiscal years. If a year from April to March is named for its start, give "
-    "--year-starts 4; if for its end, --year-ends 3. For calendar years, give --year-starts 1"
+    "If a year from April to March is named for its start, give --year-starts 4; "
+    "if for its end, --year-ends 3. For calendar years, give --year-starts 1."
 )
 
 
@@ -39,21 +40,20 @@ def settle(
 ) -> Labels:
     """Read fiscal months and numbered quarters as the settings say, and refuse what is in doubt."""
 
-    def refusal(marked: Bools, problem: str) -> Refusal:
+    def first(marked: Bools) -> str:
         row = int(marked[codes].argmax())
-        label = quoted(labels[codes[row]])
-        return Refusal(f"{table.place(row)}: {label} in column {names(columns)} {problem}.")
+        return f"{table.place(row)}: {quoted(labels[codes[row]])} in column {names(columns)}"
 
     if read.orders and (swapped := _swapped_by_a_spreadsheet(read, labels)).any():
-        raise refusal(
-            swapped,
-            "may have day and month swapped: a spreadsheet converted the dates up to the 12th, and "
-            "left the others as text. Import the original again, with its own order of dates",
+        raise Refusal(
+            f"{first(swapped)} may have day and month swapped: a spreadsheet converted the dates "
+            "up to the 12th, and left the others as text. Import the original again, with its "
+            "own order of dates."
         )
     if len(columns) == 2 and not (settings.year_starts or settings.year_ends):
         spans = np.asarray(labels.str.contains(r"^(?:FY ?)?\d{4}[-/]\d+ [^\W\d]{3}"))
         if spans.mean() > 0.5:
-            raise refusal(spans, _FISCAL_REMEDY)
+            raise Unsettled(f"{first(spans)} seems to count fiscal years.", _FISCAL_REMEDY)
     monthly = (read.units == "monthly") & ~np.isnat(read.stamps)
     if monthly.sum() < 2:
         return read
@@ -64,10 +64,10 @@ def settle(
 
     if not texts.str.contains(r"\d{4}").any() and _are_days(years % 100, months):
         if settings.frequency not in ("monthly", "yearly") or settings.aggregate:
-            raise refusal(
-                monthly,
-                "seems to be a day without its year. Save the dates with their years, or give "
-                "--frequency monthly if it is a month and a year",
+            raise Unsettled(
+                f"{first(monthly)} seems to be a day without its year.",
+                "Save the dates with their years, or give --frequency monthly "
+                "if it is a month and a year.",
             )
     elif _are_quarters(years, months) and not texts.str.contains("[A-Za-z]").any():
         if settings.frequency == "quarterly" or (not settings.frequency and "quarter" in words):
@@ -75,15 +75,18 @@ def settle(
                 _moved(read, order, 2 * months), units=np.where(monthly, "quarterly", read.units)
             )
         if not settings.frequency:
-            raise refusal(
-                monthly, "may number a month or a quarter. Give --frequency monthly or quarterly"
+            raise Unsettled(
+                f"{first(monthly)} may number a month or a quarter.",
+                "Give --frequency monthly or quarterly.",
+                {"frequency": "quarterly"},
             )
     elif settings.year_starts:
         return _moved(read, order, 12 * (months + 1 < settings.year_starts))
     elif settings.year_ends:
         return _moved(read, order, -12 * (months + 1 > settings.year_ends))
     elif _wrap_within_years(years, months) or _name_fiscal_months(texts, words):
-        raise refusal(monthly, _FISCAL_REMEDY)
+        choice = {"year_starts": int(months[years == years.max()][0]) + 1}
+        raise Unsettled(f"{first(monthly)} seems to count fiscal years.", _FISCAL_REMEDY, choice)
     return read
 
 

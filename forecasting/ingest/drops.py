@@ -23,6 +23,7 @@ from rollcast.forecasting.tables.table import (
     folded,
     text_column,
 )
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import counted, quoted
 
 FILE_DATE = "date in file name"
@@ -47,10 +48,11 @@ def stack_drops(tables: list[Table], name: str, settings: DataSettings) -> Table
         first = next(iter(parts.values()))
         if len(parts) < len(tables) and not _may_be_absent(first.name, settings):
             lacking = next(table for number, table in enumerate(tables) if number not in parts)
-            raise Refusal(
+            raise Unsettled(
                 f"{lacking.name} has no column {quoted(first.name)}, which "
-                f"{tables[next(iter(parts))].name} has. Move files that do not belong, "
-                "or name the columns to read with --time, --value and --keys."
+                f"{tables[next(iter(parts))].name} has.",
+                "Move files that do not belong, "
+                "or name the columns to read with --time, --value and --keys.",
             )
         cells = end_to_end([part.cells for part in parts.values()])
         if len(parts) < len(tables):
@@ -61,13 +63,12 @@ def stack_drops(tables: list[Table], name: str, settings: DataSettings) -> Table
         number = int(np.searchsorted(starts, row, side="right")) - 1
         return tables[number].place(row - int(starts[number]))
 
-    message = f"Read {counted(len(tables), 'file')}, from {tables[0].name} to {tables[-1].name}."
+    wording = "Read {count:,} files, from {first} to {last}."
+    files = Finding.of("files", len(tables), wording, first=tables[0].name, last=tables[-1].name)
     notes = {finding.kind: finding for table in tables for finding in table.findings}
-    findings = (Finding("files", len(tables), message), *notes.values())
     separators = {table.separator for table in tables}
-    stacked = Table(
-        name, columns, place, ";" if ";" in separators else tables[0].separator, findings
-    )
+    separator = ";" if ";" in separators else tables[0].separator
+    stacked = Table(name, columns, place, separator, (files, *notes.values()))
     if settings.aggregate in ("sum", "count") and not settings.verbatim:
         _check_no_overlap(stacked, tables)
     return stacked

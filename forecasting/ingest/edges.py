@@ -73,24 +73,21 @@ def complete_span(
     if (careful or settings.as_of) and current < stop:
         left_out = len(np.unique(columns[columns >= current]))
         when = f"the end of {settings.as_of}" if settings.as_of else "today"
-        message = (
-            f"Left out {counted(left_out, 'period')} not complete by {when}, "
-            f"from {period_name(timeline, int(columns[columns >= current][0]))} on."
-        )
-        findings.append(
-            Finding("after_as_of" if settings.as_of else "open_period", left_out, message)
-        )
+        since = period_name(timeline, int(columns[columns >= current][0]))
+        message = f"Left out {counted(left_out, 'period')} not complete by {when}, from {since} on."
+        kind = "after_as_of" if settings.as_of else "open_period"
+        findings.append(Finding(kind, left_out, message, {"period": since}))
         stop = current
 
     if careful and calendar.coarsens and settings.aggregate and (count := _stragglers(stamps)):
         beyond = int(columns[-count - 1]) + 1
-        strays = listed(np.unique(stamps[-count:].astype("M8[D]")).astype(str))
+        strays = np.unique(stamps[-count:].astype("M8[D]")).astype(str).tolist()
         if left_out := len(np.unique(columns[(columns >= beyond) & (columns < stop)])):
             message = (
                 f"Left out {counted(left_out, 'partial period')}: "
-                f"after a silence, the only rows are on {strays}."
+                f"after a silence, the only rows are on {listed(strays)}."
             )
-            findings.append(Finding("partial_period", left_out, message))
+            findings.append(Finding("partial_period", left_out, message, {"dates": strays}))
         stamps, columns, stop = stamps[:-count], columns[:-count], min(stop, beyond)
     if careful and len(stamps) > 1:
         short_first, short_last = (
@@ -101,11 +98,9 @@ def complete_span(
         for short, position, verb in ((short_first, 0, "starts"), (short_last, -1, "stops")):
             if short and start <= columns[position] < stop:
                 when = str(stamps[position]).replace("T", " ").removesuffix(" 00:00:00")
-                message = (
-                    f"Left out 1 partial period, {period_name(timeline, int(columns[position]))}: "
-                    f"the data {verb} at {when}."
-                )
-                findings.append(Finding("partial_period", 1, message))
+                period = period_name(timeline, int(columns[position]))
+                message = f"Left out 1 partial period, {period}: the data {verb} at {when}."
+                findings.append(Finding("partial_period", 1, message, {"period": period}))
                 start, stop = (start, stop - 1) if position else (start + 1, stop)
     kept = columns[(columns >= start) & (columns < stop)]
     if not len(kept):

@@ -54,11 +54,12 @@ def _without_footers(
     if not len(kept):
         raise _unreadable(table, 0, " ".join(column.text(0) for column in time), time)
     if skipped:
+        place = table.place(skipped[0][0])
         message = (
             f"Skipped {counted(len(skipped), 'row')} of totals or notes without a period, "
-            f"starting with {quoted(skipped[0][1])} ({table.place(skipped[0][0])})."
+            f"starting with {quoted(skipped[0][1])} ({place})."
         )
-        table = table.noting(Finding("skipped_rows", len(skipped), message))
+        table = table.noting(Finding("skipped_rows", len(skipped), message, {"place": place}))
     return table.take(kept), periods.take(kept)
 
 
@@ -99,4 +100,5 @@ def _one_block(table: Table, periods: Periods, settings: DataSettings) -> tuple[
     kept = np.flatnonzero((periods.units == unit)[periods.codes])
     others = len(table) - len(kept)
     message = f"Skipped {counted(others, 'row')} of periods that are not {unit}."
-    return table.take(kept).noting(Finding("other_frequency", others, message)), periods.take(kept)
+    finding = Finding("other_frequency", others, message, {"kept": unit})
+    return table.take(kept).noting(finding), periods.take(kept)

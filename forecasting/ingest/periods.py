@@ -11,12 +11,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rollcast.forecasting.arrays import Bools, Ints
-from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.doubts import fiscal_years, settle
 from rollcast.forecasting.settings.data import DataSettings, DateOrder
 from rollcast.forecasting.tables.labels import Stamps, is_period, month_number, read_labels
 from rollcast.forecasting.tables.numbers import is_number
 from rollcast.forecasting.tables.table import Column, Table, a_row_of_each, combined, names
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import quoted
 
 _PARTS = {
@@ -136,10 +136,11 @@ def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings
     if len(read.orders) > 1:
         rival = read_labels(labels, order=orders[1], weekly=weekly)
         row = int(((rival.stamps != read.stamps) & ~np.isnat(read.stamps))[codes].argmax())
-        raise Refusal(
+        raise Unsettled(
             f"{table.place(row)}: {quoted(labels[codes[row]])} can be read {' or '.join(orders)}, "
-            f"and no other date in {names(columns)} settles it. "
-            f"Give --date-order {' or --date-order '.join(orders)}."
+            f"and no other date in {names(columns)} settles it.",
+            f"Give --date-order {' or --date-order '.join(orders)}.",
+            {"date_order": orders[0]},
         )
     read = settle(read, labels, codes, table=table, columns=columns, settings=settings)
     # Two spellings of one period get one code.
@@ -190,8 +191,10 @@ def _finest(table: Table, dates: list[Column]) -> Column:
         len(c.labels) > len(finest.labels) / 2 and not c.texts().equals(own[0].texts())
         for c in own[1:]
     ):
-        raise Refusal(
-            f"{table.name} has several columns of dates: {names(dates)}. Choose one with --time."
+        raise Unsettled(
+            f"{table.name} has several columns of dates: {names(dates)}.",
+            "Choose one with --time.",
+            {"time": [dates[0].name]},
         )
     return finest
 

@@ -19,6 +19,7 @@ from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.numbers import read_numbers
 from rollcast.forecasting.tables.table import Column, folded, names
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import listed_series, quoted
 
 
@@ -139,7 +140,5 @@ def _remedy(remedy: str) -> Iterator[None]:
     """Flags such as --decimal describe the history, so a refusal here must not point to them."""
     try:
         yield
-    except Refusal as refusal:
-        if not (flagged := re.fullmatch(r"(.*\.) [^.]* --[a-z].*", str(refusal))):
-            raise
-        raise Refusal(f"{flagged[1]} {remedy}") from None
+    except Unsettled as unsettled:
+        raise Refusal(f"{unsettled.problem} {remedy}") from None

@@ -49,7 +49,7 @@ def _lost_zeros(name: str, labels: pd.Index) -> list[Finding]:
         f"Column {quoted(name)} has {counted(len(twins), 'code')} also without leading zeros, such "
         f"as {quoted(twins[0])} and {quoted(twins[0].lstrip('0'))}. They are separate series."
     )
-    return [Finding("similar_keys", len(twins), message)]
+    return [Finding("similar_keys", len(twins), message, {"column": name})]
 
 
 def _one_spelling(
@@ -74,6 +74,6 @@ def _one_spelling(
     )
     if cells[0] == cells[1]:
         message = f"{start} They never share a period, and are read as one."
-        return merged, [Finding("merged_keys", count, message)]
+        return merged, [Finding("merged_keys", count, message, {"column": name})]
     message = f"{start} Some share a period, so they are separate series."
-    return keys[name], [Finding("similar_keys", count, message)]
+    return keys[name], [Finding("similar_keys", count, message, {"column": name})]

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 from rollcast.forecasting.arrays import Bools, Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.rows import Rows
-from rollcast.forecasting.tables.wording import quoted
 
 BLANK = "(blank)"
 _WORDS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|overall"
@@ -48,9 +47,8 @@ def refuse_subtotal_rows(rows: Rows) -> None:
             if 0 < (pc.sum(marked).as_py() or 0) <= len(rows.table) / 2:
                 row = pc.index(marked, True).as_py()
                 raise Refusal(
-                    f"{rows.table.place(row)}: {quoted(column.text(row))} in column "
-                    f"{quoted(column.name)} seems to mark a total, which would count twice. Remove "
-                    "such rows, add the column to --keys, or give --verbatim if it is a name."
+                    f"{rows.table.cell(column, row)} seems to mark a total, which would count "
+                    "twice. Remove such rows, add the column to --keys, or give --verbatim."
                 )
 
 

@@ -62,7 +62,7 @@ def periods_from_headers(
             and not is_identifier(column)
         ):
             message = f"Left out 1 column of numbers that is not a period, {quoted(column.name)}."
-            table = table.noting(Finding("unused_column", 1, message))
+            table = table.noting(Finding("unused_column", 1, message, {"column": column.name}))
     long, _ = _melt(table, across, others, _grid_part(across) if layout == "grid" else "period")
     *others, labels, value = long.columns
     if layout == "grid":

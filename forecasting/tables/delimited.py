@@ -19,6 +19,7 @@ from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.header import TOP_ROWS, find_header
 from rollcast.forecasting.tables.labels import is_period
 from rollcast.forecasting.tables.table import Column, Table, tidied
+from rollcast.forecasting.tables.unsettled import Unsettled
 
 # In a tie the comma loses, because it is also found inside numbers.
 _SEPARATORS = {"tab": "\t", "semicolon": ";", "pipe": "|", "comma": ",", "space": " "}
@@ -32,13 +33,13 @@ def read_delimited(raw: bytes, name: str, settings: DataSettings) -> Table:
         separator = _SEPARATORS[settings.separator] if settings.separator else _separator(data)
         table = _split(data, separator, name, settings)
     except (csv.Error, pa.ArrowInvalid):
-        raise Refusal(
-            f"{name} cannot be split into rows and columns. Check that it is a table and that "
-            "every opening quote is closed, or give --encoding."
+        raise Unsettled(
+            f"{name} cannot be split into rows and columns.",
+            "Check that it is a table and that every opening quote is closed, or give --encoding.",
         ) from None
     if encoding == "cp1252" and not settings.encoding:
         message = f"Read 1 file, {name}, as Windows-1252. If names look wrong, give --encoding."
-        return table.noting(Finding("encoding", 1, message))
+        return table.noting(Finding("encoding", 1, message, {"file": name}))
     return table
 
 
@@ -49,7 +50,7 @@ def _as_utf8(raw: bytes, name: str, given: str | None) -> tuple[bytes, str | Non
     guessed = text.original_encoding not in (*allowed, text.detector.sniffed_encoding)
     if guessed or text.contains_replacement_characters:
         expected = given or "UTF-8, UTF-16 or Windows-1252"
-        raise Refusal(f"{name} is not {expected} text. Name its encoding with --encoding.")
+        raise Unsettled(f"{name} is not {expected} text.", "Name its encoding with --encoding.")
     return str(text.unicode_markup).encode(), text.original_encoding
 
 
@@ -102,10 +103,10 @@ def _split(data: bytes, separator: str, name: str, settings: DataSettings) -> Ta
 
     def check_fits(record: list[str], room: int, where: Callable[[], str]) -> None:
         if tidied("".join(record[room:])):
-            raise Refusal(
-                f"{where()} has {len(record)} fields where the table has {room}. Name every "
-                f"column, put quotes around any text or number that contains {separator!r}, "
-                "or give another --separator."
+            raise Unsettled(
+                f"{where()} has {len(record)} fields where the table has {room}.",
+                "Name every column, put quotes around any text or number that contains "
+                f"{separator!r}, or give another --separator.",
             )
 
     # A lone name above dates and numbers is a title.

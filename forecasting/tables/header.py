@@ -137,4 +137,4 @@ def _names_periods(rows: list[list[str]]) -> bool:
 
 def _skipped(count: int, source: str) -> tuple[Finding, ...]:
     message = f"Skipped {counted(count, 'row')} of titles or notes above the data in {source}."
-    return (Finding("title_rows", count, message),) if count > 0 else ()
+    return (Finding("title_rows", count, message, {"file": source}),) if count > 0 else ()

@@ -17,6 +17,7 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.settings.data import DataSettings, DecimalMark
 from rollcast.forecasting.tables.table import Column, Table, folded, rewritten
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import counted, listed, quoted
 
 # Sums of squares of larger numbers overflow.
@@ -194,14 +195,13 @@ def _by_convention(table: Table, column: Column, texts: pd.Series, row: int) -> 
                 return "point"
         elif table.separator == "," or suggests_thousands:
             return "point"
-    raise Refusal(
-        f"{table.place(row)}: {quoted(column.text(row))} in column {quoted(column.name)} may have "
-        "a decimal mark or a thousands separator. Give --decimal point or --decimal comma."
+    raise Unsettled(
+        f"{table.cell(column, row)} may have a decimal mark or a thousands separator.",
+        "Give --decimal point or --decimal comma.",
+        {"decimal": "point"},
     )
 
 
 def _not_a_number(table: Table, column: Column, row: int, reason: str) -> Refusal:
-    return Refusal(
-        f"{table.place(row)}: {quoted(column.text(row))} in column {quoted(column.name)} {reason}. "
-        "Correct it, or name it with --missing if it means no value."
-    )
+    remedy = "Correct it, or name it with --missing if it means no value."
+    return Unsettled(f"{table.cell(column, row)} {reason}.", remedy)

@@ -130,6 +130,10 @@ class Table:
             )
         return found[0]
 
+    def cell(self, column: Column, row: int) -> str:
+        """A cell's place and text, to begin a sentence with."""
+        return f"{self.place(row)}: {quoted(column.text(row))} in column {quoted(column.name)}"
+
     def take(self, rows: Ints) -> "Table":
         columns = [column.take(rows) for column in self.columns]
         return replace(self, columns=columns, place=lambda row: self.place(int(rows[row])))

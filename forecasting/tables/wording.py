@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Ints
+from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.timeline import Timeline
 
 
@@ -31,6 +32,12 @@ def listed_series(keys: pd.DataFrame, rows: Ints) -> str:
     return listed(
         " ".join(f"{name}={quoted(text)}" for name, text in keys.iloc[row].items()) for row in rows
     )
+
+
+def series_finding(kind: str, count: int, message: str, keys: pd.DataFrame, rows: Ints) -> Finding:
+    """A finding with the number of these series, and the keys of the first few."""
+    examples = keys.iloc[rows[:3]].to_dict("records")
+    return Finding(kind, count, message, {"series": len(rows), "examples": examples})
 
 
 def period_name(timeline: Timeline, column: int) -> str:

@@ -21,6 +21,7 @@ from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.header import TOP_ROWS, find_header
 from rollcast.forecasting.tables.limits import check_bytes
 from rollcast.forecasting.tables.table import Column, Table, folded
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import listed, quoted
 
 _GROUPED = re.compile(r"^\W*[1-9]\d{0,2}\.\d{3}\W*$")
@@ -77,8 +78,9 @@ def _sheet(workbook: CalamineWorkbook, wanted: str | None, source: str) -> Calam
         sheets = [*filter(_has_data, sheets)] or [s for s in sheets if s.height] or sheets[:1]
     if len(sheets) != 1:
         problem = "has several sheets" if wanted is None else f"has no sheet {quoted(wanted)}"
+        choice = {"sheet": sheets[0].name} if sheets else None
         choices = listed(map(quoted, workbook.sheet_names), most=15)
-        raise Refusal(f"{source} {problem}. Choose one with --sheet: {choices}.")
+        raise Unsettled(f"{source} {problem}.", f"Choose one with --sheet: {choices}.", choice)
     return sheets[0]
 
 

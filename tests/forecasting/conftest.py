@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import openpyxl
 import pytest
 
 from rollcast.forecasting.errors import Refusal
@@ -32,3 +33,17 @@ def refusal(read):
         return str(refused.value)
 
     return refusal
+
+
+@pytest.fixture
+def workbook(tmp_path):
+    def workbook(*cells, stray=None):
+        book = openpyxl.Workbook()
+        for row in cells:
+            book.active.append(row)
+        if stray:
+            book.active[stray] = "x"
+        book.save(path := tmp_path / "book.xlsx")
+        return path
+
+    return workbook

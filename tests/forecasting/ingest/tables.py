@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+CLEAN = "shop,month,sales\nYork,2020-01,5\nYork,2020-02,6\nBath,2020-01,7\nBath,2020-02,8\n"
+
 
 def dated(labels, values=None, header="date,sales"):
     values = range(10, 10 + len(labels)) if values is None else values

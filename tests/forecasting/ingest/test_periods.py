@@ -112,8 +112,8 @@ def daily(first, last, step="D"):
 def test_partial_first_and_last_periods_are_left_out_and_reported(read, aggregate, expected):
     ingested = read(daily("2024-01-02", "2024-04-29"), frequency="monthly", aggregate=aggregate)
     assert rows(ingested) == [expected]
-    partial = [f.message for f in ingested.findings if f.kind == "partial_period"]
-    assert ["2024-01" in partial[0], "2024-04" in partial[1]] == [True, True]
+    partial = [f.fields["period"] for f in ingested.findings if f.kind == "partial_period"]
+    assert partial == ["2024-01", "2024-04"]
 
 
 @pytest.mark.parametrize(

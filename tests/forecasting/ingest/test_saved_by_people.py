@@ -3,7 +3,6 @@
 from datetime import datetime
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -19,20 +18,6 @@ def keys(ingested):
 
 def numbers(start, stop):
     return ",".join(map(str, range(start, stop)))
-
-
-@pytest.fixture
-def workbook(tmp_path):
-    def workbook(*cells, stray=None):
-        book = openpyxl.Workbook()
-        for row in cells:
-            book.active.append(row)
-        if stray:
-            book.active[stray] = "x"
-        book.save(path := tmp_path / "book.xlsx")
-        return path
-
-    return workbook
 
 
 @pytest.mark.parametrize(
@@ -138,23 +123,6 @@ def test_dates_that_a_spreadsheet_half_converted_are_refused(refusal, workbook):
 
 
 @pytest.mark.parametrize(
-    ("labels", "first", "frequency"),
-    [
-        (["2020.09", "2020.1", "2020.11"], "2020-09-01", "monthly"),
-        (["20209", "202010", "202011"], "2020-09-01", "monthly"),
-        (["2020年1月", "2020年2月", "2020年3月"], "2020-01-01", "monthly"),
-        (["2018-2019", "2019-2020", "2020-2021"], "2018-01-01", "yearly"),
-        (pd.period_range("2024-01-01", periods=3, freq="W"), "2024-01-01", "weekly"),
-        (["2020-01-31T23:00Z", "2020-02-29T23:00Z", "2020-03-31T22:00Z"], "2020-02-01", "monthly"),
-    ],
-)
-def test_labels_that_programs_write(read, labels, first, frequency):
-    ingested = read(dated(labels))
-    assert (ingested.summary()["first"], ingested.summary()["frequency"]) == (first, frequency)
-    assert rows(ingested) == [[10, 11, 12]]
-
-
-@pytest.mark.parametrize(
     ("text", "frequency", "length"),
     [
         ("year,period,n\n2020,11,0\n2020,12,1\n2021,1,2\n", "monthly", 3),
@@ -199,14 +167,6 @@ def test_table_that_would_be_read_wrongly_is_refused(refusal, text, expected):
     assert expected in refusal(text)
 
 
-def test_title_does_not_split_a_bare_column(read):
-    assert rows(read("Monthly sales\n" + "5\n" * 12)) == [[5] * 12]
-
-
-def test_comment_mark_before_a_header_is_not_a_column(read):
-    assert read("# month sales\n2020-01 5\n2020-02 6\n").value_name == "sales"
-
-
 @pytest.mark.parametrize(
     ("values", "kind"),
     [
@@ -221,21 +181,6 @@ def test_doubtful_values_are_reported(read, values, kind):
 
 def test_codes_that_lost_their_zeros_are_reported(read):
     assert counts(read(shops(names=["007", "7"]))) == {"similar_keys": 1}
-
-
-def test_workbook_tells_numbers_from_text_and_errors(read, refusal, workbook):
-    def book(last):
-        return workbook(["month", "n"], ["2020-01", 987], ["2020-02", last])
-
-    assert rows(read(book(1.234))) == [[987, 1.234]]
-    assert "--decimal" in refusal(book("1.234"))
-    assert "row 3: '#REF!'" in refusal(book("#REF!"))
-
-
-def test_cells_beside_and_far_from_the_table_are_not_data(read, refusal, workbook):
-    cells = [["month", "n"], ["2020-01", 5, None, "Sum", 18], ["2020-02", 6], ["2020-03", 7]]
-    assert rows(read(workbook(*cells, stray="Z50000"))) == [[5, 6, 7]]
-    assert "stray cells" in refusal(workbook(*cells, stray="XFD1048576"))
 
 
 @pytest.mark.parametrize("form", ["sales_%Y-%m", "%b %Y (final)", "%Y%m"])
