@@ -24,13 +24,13 @@ _READ_ONLY = {
 
 
 @contextmanager
-def connected(variable: str) -> Iterator[sqlalchemy.Connection]:
+def connected(variable: str, *, reading: bool = False) -> Iterator[sqlalchemy.Connection]:
     """A connection to the URL in this environment variable. The caller commits.
 
     A server that cannot be reached raises Failure, which is worth retrying. Any other database
     error raises Refusal. Neither holds the URL or the password.
     """
-    engine = _engine(variable)
+    engine = _engine(variable, reading)
     reached = False
     problem: Exception | None = None
     try:
@@ -81,7 +81,7 @@ def _has_several_statements(query: str) -> bool:
 
 def _rows_of(query: str, variable: str) -> pd.DataFrame:
     chunks = []
-    with connected(variable) as connection:
+    with connected(variable, reading=True) as connection:
         if read_only := _READ_ONLY.get(connection.dialect.name):
             connection.exec_driver_sql(read_only)
         options = {"no_parameters": True, "stream_results": True}
@@ -95,7 +95,7 @@ def _rows_of(query: str, variable: str) -> pd.DataFrame:
     return pd.concat(chunks, ignore_index=True) if chunks else pd.DataFrame()
 
 
-def _engine(variable: str) -> sqlalchemy.Engine:
+def _engine(variable: str, reading: bool) -> sqlalchemy.Engine:
     example = "postgresql+psycopg://user:password@host/database"
     if not os.environ.get(variable):
         raise Refusal(f"The variable {variable} is not set. Set it to a URL such as {example}.")
@@ -103,15 +103,24 @@ def _engine(variable: str) -> sqlalchemy.Engine:
         url = sqlalchemy.make_url(os.environ[variable])
         # With a bare @ in the password, the rest of it is taken for the host, and shown in errors.
         if "@" not in (url.host or ""):
+            options = _duckdb_options(url, reading) if url.drivername == "duckdb" else {}
             if url.get_driver_name().startswith("psycopg"):
                 url = url.set(query=_LIBPQ_DEFAULTS | dict(url.query))
-            return sqlalchemy.create_engine(url, hide_parameters=True)
+            return sqlalchemy.create_engine(url, connect_args=options, hide_parameters=True)
         problem = "has an @ in its password. Write it as %40"
     except ImportError as error:
         raise missing_driver(variable, error) from None
     except (SQLAlchemyError, ValueError):
         problem = f"is not a database URL that SQLAlchemy knows. Write it as {example}"
     raise Refusal(f"The variable {variable} {problem}.")
+
+
+def _duckdb_options(url: sqlalchemy.URL, reading: bool) -> dict[str, bool]:
+    """Opened for writing, a file would lock out every other reader, or be made if mistyped."""
+    # SQLAlchemy would only say that it does not know the URL.
+    import duckdb_engine  # noqa: F401
+
+    return {"read_only": reading and url.database not in (None, "", ":memory:")}
 
 
 def _is_rejection(reason: str) -> bool:

@@ -1,3 +1,4 @@
+import sys
 import traceback
 
 import pytest
@@ -11,16 +12,19 @@ from tests.forecasting.ingest.tables import shops
 from tests.postgres import PASSWORD
 
 
-@pytest.fixture(params=["sqlite", "postgres", "mariadb"])
+@pytest.fixture(params=["sqlite", "duckdb", "postgres", "mariadb"])
 def url(request, tmp_path, monkeypatch):
-    in_file = request.param == "sqlite"
+    in_file = request.param in ("sqlite", "duckdb")
     url = (
-        f"sqlite:///{tmp_path}/a.db"
+        f"{request.param}:///{tmp_path}/a.db"
         if in_file
         else request.getfixturevalue(request.param).database()
     )
     engine = sqlalchemy.create_engine(url)
-    shops().to_sql("sales", engine, index=False, dtype={"sales": sqlalchemy.Numeric(9, 2)})
+    with engine.begin() as connection:
+        connection.exec_driver_sql("CREATE TABLE sales (shop TEXT, month TEXT, sales DECIMAL(9,2))")
+        insert = sqlalchemy.text("INSERT INTO sales VALUES (:shop, :month, :sales)")
+        connection.execute(insert, shops().to_dict("records"))
     engine.dispose()
     monkeypatch.setenv("WAREHOUSE", url)
     return url
@@ -54,9 +58,30 @@ def test_query_cannot_change_the_source(url):
     assert len(query("SELECT * FROM sales").panel) == 3
 
 
+@pytest.mark.parametrize("url", ["sqlite", "postgres", "mariadb"], indirect=True)
 def test_several_statements_are_refused_as_such(url):
     assert "several statements" in failure(Refusal, "SELECT 1; -- first\nSELECT * FROM sales")
     assert "several statements" not in failure(Refusal, "SELECT ';' FROM sails; -- a; b\n/* c */")
+
+
+def test_duckdb_in_memory_queries_files(tmp_path, monkeypatch, read):
+    shops().to_parquet(tmp_path / "a.parquet")
+    monkeypatch.setenv("WAREHOUSE", "duckdb:///:memory:")
+    view = f"CREATE VIEW v AS FROM '{tmp_path}/a.parquet'"
+    ingested = query(f"{view}; SELECT shop, (month || '-01')::DATE, sales FROM v")
+    assert ingested.panel.fingerprint() == read(shops()).panel.fingerprint()
+
+
+def test_mistyped_duckdb_file_is_refused_and_not_made(tmp_path, monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", f"duckdb:///{tmp_path}/a.db")
+    assert "does not exist" in failure(Refusal)
+    assert not list(tmp_path.iterdir())
+
+
+def test_duckdb_without_its_driver_is_refused_with_the_command(monkeypatch):
+    monkeypatch.setenv("WAREHOUSE", "duckdb:///:memory:")
+    monkeypatch.setitem(sys.modules, "duckdb_engine", None)
+    assert "pip install duckdb_engine" in failure(Refusal)
 
 
 def test_wrong_password_is_refused_and_not_shown(postgres, monkeypatch):
