@@ -11,7 +11,7 @@ from benchmarks.harness import ask_peer, markdown
 from benchmarks.panels import data_file
 from rollcast.forecasting.models.esn import Search, try_settings
 from rollcast.forecasting.models.reservoir import BIAS_SCALE, LINKS, Reservoir
-from rollcast.forecasting.studies.esn import STEPS, Plan, Split, run_split
+from rollcast.forecasting.studies.esn import STEPS, EchoStatePlan, Split, run_split
 
 SPLITS = {"two_sine": "40/30/30", "lorenz": "80/10/10"}
 
@@ -31,7 +31,7 @@ def compare(name: str, seed: int) -> tuple[pd.DataFrame, dict[str, object]]:
     question |= {"shapes": search.shapes, "links": LINKS, "bias": BIAS_SCALE, "seed": seed}
     question["origins"] = search.validation_origins(split.training, split.validation).tolist()
     peer = ask_peer("benchmarks.esn_peer", question)
-    scores = run_split(Plan(values, (split,), STEPS), split, search, seed=seed).scores
+    scores = run_split(EchoStatePlan(values, (split,), STEPS), split, search, seed=seed).scores
     errors = pd.DataFrame({"series": name, "k": STEPS, "Rollcast": scores["esn_mse"]})
     errors["reservoirpy"] = np.array(peer["mse"]) * scale**2
     errors["last value"] = scores["last_value_mse"]

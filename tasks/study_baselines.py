@@ -6,7 +6,7 @@ import pandas as pd
 
 from rollcast.forecasting.studies.baselines import (
     Baseline,
-    Plan,
+    BaselinesPlan,
     plot_baselines,
     run_baselines,
     score_baselines,
@@ -19,7 +19,7 @@ log = logging.getLogger(__name__)
 
 
 @stage
-def train_baselines(holdout: Holdout, plan: Plan) -> list[Baseline]:
+def train_baselines(holdout: Holdout, plan: BaselinesPlan) -> list[Baseline]:
     log.info("Training the baselines on %s", holdout.name)
     return run_baselines(holdout, plan.design, seed=plan.seed)
 

@@ -2,7 +2,7 @@
 
 import logging
 
-from rollcast.forecasting.studies.ensemble import Plan, resume_trial
+from rollcast.forecasting.studies.ensemble import EnsemblePlan, resume_trial
 from rollcast.forecasting.studies.ensemble_scores import Results
 from rollcast.forecasting.studies.holdout import Holdout
 from rollcast.tasks.stage import stage
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 @stage
-def run_trials(study: Study, holdout: Holdout, plan: Plan) -> Results:
+def run_trials(study: Study, holdout: Holdout, plan: EnsemblePlan) -> Results:
     """Each trial is saved as it ends, and one that is already saved is not run again."""
     forecasts, folder = {}, study.folder / "trials"
     for number, trial in enumerate(plan.trials, 1):

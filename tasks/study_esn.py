@@ -3,7 +3,7 @@
 import logging
 
 from rollcast.forecasting.models.esn import Search
-from rollcast.forecasting.studies.esn import Outcome, Plan, Split, run_split
+from rollcast.forecasting.studies.esn import EchoStatePlan, Outcome, Split, run_split
 from rollcast.forecasting.studies.esn_plots import plot_errors, plot_forecasts
 from rollcast.tasks.stage import stage
 from rollcast.tasks.study_tracking import Study
@@ -12,7 +12,7 @@ log = logging.getLogger(__name__)
 
 
 @stage
-def tune_and_test(plan: Plan, split: Split, seed: int) -> Outcome:
+def tune_and_test(plan: EchoStatePlan, split: Split, seed: int) -> Outcome:
     log.info("Tuning the echo state network on the split %s", split.name)
     return run_split(plan, split, Search(), seed=seed)
 

@@ -49,7 +49,7 @@ class Baseline:
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class BaselinesPlan:
     holdouts: list[Holdout]
     design: Design
     seed: int
@@ -57,12 +57,12 @@ class Plan:
 
 def plan_study(
     files: Sequence[Path], *, seeds: int = 5, value: str | None = None, seed: int = 0
-) -> Plan:
+) -> BaselinesPlan:
     """Read the series, and refuse what the study cannot run."""
     if not 1 <= seeds <= MAX_SEEDS:
         raise Refusal(f"The study cannot use {seeds} seeds. Give from 1 to {MAX_SEEDS}.")
     design = NETWORK.model_copy(update={"members": seeds})
-    return Plan(read_holdouts(files, value=value), design, check_seed(seed))
+    return BaselinesPlan(read_holdouts(files, value=value), design, check_seed(seed))
 
 
 def run_baselines(holdout: Holdout, design: Design, *, seed: int) -> list[Baseline]:

@@ -43,7 +43,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class EnsemblePlan:
     holdouts: list[Holdout]
     design: Design
     points: tuple[int, ...]
@@ -74,13 +74,13 @@ def plan_study(
     cell: str = "lstm",
     value: str | None = None,
     seed: int = 0,
-) -> Plan:
+) -> EnsemblePlan:
     """Read the series, and refuse what the study cannot run."""
     if not points or not all(1 <= count <= MAX_POINTS for count in points):
         raise Refusal(f"The points cannot be {list(points)}. Give numbers from 1 to {MAX_POINTS}.")
     design = validated(Design, {"members": members, "cell": cell}, subject="study option")
     counts, seed = tuple(sorted(set(points))), check_seed(seed)
-    return Plan(read_holdouts(files, value=value), design, counts, seed)
+    return EnsemblePlan(read_holdouts(files, value=value), design, counts, seed)
 
 
 def run_trial(holdout: Holdout, trial: Trial, design: Design, *, seed: int) -> MemberForecasts:
@@ -111,7 +111,7 @@ def resume_trial(
         forecasts = run_trial(holdout, trial, design, seed=seed)
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=folder, prefix=".draft-") as drafts:
-            np.savez(draft := Path(drafts, path.name), **vars(forecasts))
+            np.savez(draft := Path(drafts, path.name), paths=forecasts.paths, gaps=forecasts.gaps)
             draft.replace(path)
     with np.load(path) as saved:
-        return MemberForecasts(**saved)
+        return MemberForecasts(saved["paths"], saved["gaps"])

@@ -47,7 +47,7 @@ class Split(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class EchoStatePlan:
     """One series, NaN in its gaps, and what to try on it."""
 
     values: Floats
@@ -78,7 +78,7 @@ def plan_study(
     splits: Sequence[str] = SPLITS,
     steps: Sequence[int] | None = None,
     value: str | None = None,
-) -> Plan:
+) -> EchoStatePlan:
     """Read the series, and refuse splits or steps that it cannot support."""
     panel = ingest(DataSettings(data=str(file), value=value)).panel
     if len(panel) > 1:
@@ -104,7 +104,7 @@ def plan_study(
             f"The split {tightest} of {file} can score at most {reach} steps ahead, not "
             f"{max(steps)}. Ask for fewer steps, or give validation and test more of the data."
         )
-    return Plan(values, parsed, tuple(sorted(set(steps))))
+    return EchoStatePlan(values, parsed, tuple(sorted(set(steps))))
 
 
 def _reach(values: Floats, split: Split) -> int:
@@ -113,7 +113,7 @@ def _reach(values: Floats, split: Split) -> int:
     return min(int(np.flatnonzero(~np.isnan(part)).max(initial=-1)) + 1 for part in parts)
 
 
-def run_split(plan: Plan, split: Split, search: Search, *, seed: int) -> Outcome:
+def run_split(plan: EchoStatePlan, split: Split, search: Search, *, seed: int) -> Outcome:
     """Each k gets the setting with the lowest validation error at that k."""
     training = plan.values[: split.training]
     centre, scale = np.nanmean(training), np.nanstd(training)

@@ -50,6 +50,14 @@ class Members:
     chunks: list[dict[str, Any]]
     loss: Floats
 
+    @property
+    def state(self) -> dict[str, Any]:
+        return {"cell": self.cell, "shape": self.shape, "chunks": self.chunks, "loss": self.loss}
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any]) -> "Members":
+        return cls(state["cell"], state["shape"], state["chunks"], state["loss"])
+
     def __len__(self) -> int:
         return 1 + max(int(chunk["numbers"].max()) for chunk in self.chunks)
 

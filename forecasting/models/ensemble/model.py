@@ -129,7 +129,7 @@ class Ensemble(Model, Design):
             _, curves = _curves(panel.take(usable), state)
             density = choice["points"] + 1
             members = train_ensemble(self, curves, season=panel.season, density=density, seed=seed)
-            state |= {"members": vars(members), "loss": members.loss}
+            state |= {"members": members.state, "loss": members.loss}
         return state
 
     def _forecast_members(
@@ -142,7 +142,11 @@ class Ensemble(Model, Design):
         measured = measure * max(2 * panel.season, MIN_MEASURED_PERIODS) * density
         points = max(horizon * density, measured)
         return scaling, forecast_members(
-            Members(**state["members"]), curves, points=points, density=density, measured=measured
+            Members.from_state(state["members"]),
+            curves,
+            points=points,
+            density=density,
+            measured=measured,
         )
 
 

@@ -3,7 +3,7 @@ import pytest
 
 from rollcast.forecasting.models.ensemble.design import Design
 from rollcast.forecasting.models.ensemble.filters import MemberForecasts
-from rollcast.forecasting.studies.ensemble import Plan
+from rollcast.forecasting.studies.ensemble import EnsemblePlan
 from rollcast.forecasting.studies.ensemble_scores import Results
 from rollcast.forecasting.studies.holdout import Holdout
 from tests.panels import panel_of, seasonal_values
@@ -20,7 +20,7 @@ def results():
         offsets = np.array(OFFSETS[trial.part])[:, None] * HOLDOUT.unit
         return MemberForecasts(HOLDOUT.panel.values[:, trial.periods(HOLDOUT)] + offsets, GAPS)
 
-    trials = Plan([HOLDOUT], Design(), (1,), 0).trials
+    trials = EnsemblePlan([HOLDOUT], Design(), (1,), 0).trials
     return Results(HOLDOUT, {trial: forecasts(trial) for trial in trials}, 0)
 
 

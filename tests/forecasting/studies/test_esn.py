@@ -4,7 +4,7 @@ import pytest
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.models.esn import Search
-from rollcast.forecasting.studies.esn import Plan, Split, compare, plan_study, run_split
+from rollcast.forecasting.studies.esn import EchoStatePlan, Split, compare, plan_study, run_split
 
 SMALL = Search(sizes=(10, 40), radii=(0.8,), leaks=(0.5,), penalties=(1e-9, 1.0))
 WAVES = 5 + 3 * np.sin(0.2 * np.arange(500)) + np.sin(0.311 * np.arange(500))
@@ -12,7 +12,7 @@ SPLIT = Split("60/20/20", 300, 400)
 
 
 def outcome_of(values, split=SPLIT):
-    return run_split(Plan(values, (split,), (1, 10)), split, SMALL, seed=0)
+    return run_split(EchoStatePlan(values, (split,), (1, 10)), split, SMALL, seed=0)
 
 
 def test_scores_are_in_the_datas_units_from_every_origin_of_the_test_part():
