@@ -1,5 +1,7 @@
 """Small panels for tests."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -25,3 +27,14 @@ def long_table(panel):
     """A tidy table of the panel's observed values: item, month, sales."""
     wide = pd.DataFrame(panel.values, panel.keys["item"], panel.periods.rename("month"))
     return wide.stack().dropna().rename("sales").reset_index()
+
+
+def crossed(values, **fields):
+    rows = range(len(values))
+    keys = {"region": [f"r{row // 3}" for row in rows], "product": [f"p{row % 3}" for row in rows]}
+    return replace(panel_of(values, **fields), keys=pd.DataFrame(keys))
+
+
+def tidy(panel):
+    wide = pd.DataFrame(panel.values, pd.MultiIndex.from_frame(panel.keys), panel.periods)
+    return wide.rename_axis(columns="month").stack().dropna().rename("sales").reset_index()
