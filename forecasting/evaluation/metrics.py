@@ -1,5 +1,7 @@
 """Forecast errors, pooled over any axes of a backtest."""
 
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
@@ -7,6 +9,8 @@ from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import INTERVALS
 from rollcast.forecasting.series.forecast import Forecast
+
+Axes = int | tuple[int, ...] | None
 
 
 def seasonal_scale(history: Floats, *, season: int) -> Floats:
@@ -27,26 +31,37 @@ def window_scales(panel: Panel, windows: Windows) -> Floats:
     return np.reshape(scales, (len(scales), len(panel), 1))
 
 
-def score(
-    forecasts: Floats, actuals: Floats, scales: Floats, *, axis: int | tuple[int, ...] | None = None
-) -> dict[str, Floats]:
-    """Every metric over `axis`, skipping NaN actuals. sMAPE, WAPE and bias are fractions.
+def error_terms(forecasts: Floats, actuals: Floats) -> Iterator[tuple[str, Floats]]:
+    """What the plain scores are made of, cell by cell. Each adds up over any set of cells."""
+    yield "error", (error := forecasts - actuals)
+    yield "miss", np.abs(error)
+    yield "squared", error**2
+    yield "size", np.abs(actuals)
 
-    Bias is the summed error over the summed size of the actuals; positive means too high.
-    """
-    error = forecasts - actuals
-    miss, size = np.abs(error), np.abs(actuals)
-    mae, mean_size = observed_mean(miss, axis), observed_mean(size, axis)
+
+def scores_from(means: Mapping[str, Floats]) -> dict[str, Floats]:
+    """From the means of the error terms. WAPE and bias are fractions; positive bias is too high."""
     return {
-        "rmse": np.sqrt(observed_mean(error**2, axis)),
-        "mae": mae,
-        "mase": observed_mean(miss / scales, axis),
-        "smape": observed_mean(
-            np.where(miss == 0, 0, ratio(2 * miss, size + np.abs(forecasts))), axis
-        ),
-        "wape": ratio(mae, mean_size),
-        "bias": ratio(observed_mean(error, axis), mean_size),
+        "rmse": np.sqrt(means["squared"]),
+        "mae": means["miss"],
+        "wape": ratio(means["miss"], means["size"]),
+        "bias": ratio(means["error"], means["size"]),
     }
+
+
+def plain_scores(forecasts: Floats, actuals: Floats, *, axis: Axes = None) -> dict[str, Floats]:
+    """The scores that need no scale, over `axis`, skipping NaN actuals."""
+    return scores_from({k: observed_mean(v, axis) for k, v in error_terms(forecasts, actuals)})
+
+
+def score(
+    forecasts: Floats, actuals: Floats, scales: Floats, *, axis: Axes = None
+) -> dict[str, Floats]:
+    """Every metric of the leaderboard. sMAPE is a fraction."""
+    scores, miss = plain_scores(forecasts, actuals, axis=axis), np.abs(forecasts - actuals)
+    symmetric = np.where(miss == 0, 0, ratio(2 * miss, np.abs(actuals) + np.abs(forecasts)))
+    scores |= {"mase": observed_mean(miss / scales, axis), "smape": observed_mean(symmetric, axis)}
+    return {name: scores[name] for name in ("rmse", "mae", "mase", "smape", "wape", "bias")}
 
 
 def coverage(low: Floats, high: Floats, actuals: Floats) -> Floats:

@@ -3,15 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import ratio
+from rollcast.forecasting.evaluation.metrics import error_terms, scores_from
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.publishing.earlier import Earlier
 from rollcast.forecasting.publishing.layout import read_detail
+from rollcast.forecasting.series.columns import INTERVALS, NARROW
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 DRIFT_PERIODS = 6
@@ -19,7 +22,8 @@ DRIFT_POINTS = 10
 DRIFT_RATIO = 1.5
 
 _SUMS = (
-    *("points", "error", "miss", "squared", "size", "inside_80", "inside_95", "naive_squared"),
+    *("points", "error", "miss", "squared", "size", "naive_squared"),
+    *(f"inside_{percent}" for percent in INTERVALS),
     *("total_miss", "total_size", "promised", "overridden", "override_miss", "model_miss"),
 )
 
@@ -80,7 +84,8 @@ class TrackRecord:
                 f"By RMSE, they were {_sided(gain, 'better', 'worse')} than repeating the last "
                 "season (seasonal naive)."
             )
-        said.append(f"{figures['coverage_80']:.1%} of actuals fell inside the 80% interval.")
+        inside = figures[f"coverage_{NARROW}"]
+        said.append(f"{inside:.1%} of actuals fell inside the {NARROW}% interval.")
         if (gain := figures.get("override_gain")) is not None:
             said.append(
                 f"Overrides {'helped' if gain >= 0 else 'hurt'}: where they changed a forecast "
@@ -94,10 +99,10 @@ class TrackRecord:
         if (drift := self.metrics.get("error_vs_backtest", 0)) <= DRIFT_RATIO:
             return ()
         message = (
-            f"Recent errors are {drift:.1f} times what the backtests promised. "
+            "Recent errors are {drift:.1f} times what the backtests promised. "
             "Look for a change in the business or in the data before relying on this forecast."
         )
-        return (Finding("error_drift", 1, message),)
+        return (Finding.of("error_drift", 1, message, drift=drift),)
 
 
 def score_earlier(earlier: Sequence[Earlier], panel: Panel) -> TrackRecord:
@@ -116,18 +121,13 @@ def _sums(earlier: Earlier, panel: Panel) -> pd.DataFrame:
     actuals = earlier.actuals(panel)[bottom]
     if np.isnan(actuals).all():
         return pd.DataFrame()
-    error = earlier.read("forecast")[bottom] - actuals
-    cells = {
-        "points": ~np.isnan(error),
-        "error": error,
-        "miss": np.abs(error),
-        "squared": error**2,
-        "size": np.abs(actuals),
-        "naive_squared": (earlier.seasonal_naive()[bottom] - actuals) ** 2,
-    }
-    for level in (80, 95):
-        low, high = (earlier.read(f"{side}_{level}")[bottom] for side in ("lo", "hi"))
-        cells[f"inside_{level}"] = (low <= actuals) & (actuals <= high)
+    cells: dict[str, Any] = dict(error_terms(earlier.read("forecast")[bottom], actuals))
+    error = cells["error"]
+    cells["points"] = ~np.isnan(error)
+    cells["naive_squared"] = (earlier.seasonal_naive()[bottom] - actuals) ** 2
+    for percent, bounds in INTERVALS.items():
+        low, high = (earlier.read(name)[bottom] for name in bounds)
+        cells[f"inside_{percent}"] = (low <= actuals) & (actuals <= high)
     model_error = error
     if earlier.has("model_forecast"):
         model_error = earlier.read("model_forecast")[bottom] - actuals
@@ -146,13 +146,12 @@ def _sums(earlier: Earlier, panel: Panel) -> pd.DataFrame:
 
 
 def _scores(sums: pd.DataFrame) -> pd.DataFrame:
+    means = {name: ratio(sums[name], sums["points"]) for name in _SUMS}
+    plain = scores_from(means)
     scores = {
         "points": sums["points"].astype(int),
-        "rmse": np.sqrt(ratio(sums["squared"], sums["points"])),
-        "wape": ratio(sums["miss"], sums["size"]),
-        "bias": ratio(sums["error"], sums["size"]),
-        "coverage_80": ratio(sums["inside_80"], sums["points"]),
-        "coverage_95": ratio(sums["inside_95"], sums["points"]),
+        **{name: plain[name] for name in ("rmse", "wape", "bias")},
+        **{f"coverage_{percent}": means[f"inside_{percent}"] for percent in INTERVALS},
         "gain_over_seasonal_naive": 1 - np.sqrt(ratio(sums["squared"], sums["naive_squared"])),
         "total_wape": ratio(sums["total_miss"], sums["total_size"]),
     }

@@ -13,8 +13,9 @@ from typing import Literal, get_args
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Floats, observed_mean
+from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.evaluation.metrics import plain_scores
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.models.ensemble.scaling import Scaling
 from rollcast.forecasting.models.naive import SeasonalNaive
@@ -60,8 +61,7 @@ class Holdout:
     def rmse(self, forecasts: Floats, *, start: int) -> Floats:
         """Of forecasts (..., periods) from column `start` on, over the observed periods."""
         actuals = self.panel.values[0, start : start + forecasts.shape[-1]]
-        errors = (forecasts - actuals)[..., ~np.isnan(actuals)]
-        return np.asarray(np.sqrt(observed_mean(errors**2, axis=-1)) / self.unit)
+        return np.asarray(plain_scores(forecasts, actuals, axis=-1)["rmse"] / self.unit)
 
     def seasonal_naive(self, cut: int, horizon: int) -> Floats:
         return SeasonalNaive().forecast({}, self.panel.until(cut), horizon)[0]
