@@ -16,6 +16,8 @@ from rollcast.forecasting.timeline import Timeline
 Value = TypeVar("Value")
 
 MIN_MATURITY = 4
+SPARSE_SHARE = 0.1
+MIN_SINCE_LAUNCH = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,10 +89,7 @@ class Panel:
 
     @cached_property
     def sparse(self) -> Bools:
-        # Imported here, because numba would slow down commands that only read data.
-        from rollcast.forecasting.series.oddities import is_sparse
-
-        return is_sparse(self.values)
+        return sparse_and_prelaunch(self.values)[0]
 
     @property
     def maturity(self) -> int:
@@ -141,3 +140,20 @@ class Panel:
             canonical = np.where(np.isnan(values), np.nan, values + 0.0)
             digest.update(name.encode() + canonical.tobytes())
         return digest.hexdigest()
+
+
+def sparse_and_prelaunch(values: Floats) -> tuple[Bools, Bools]:
+    """Which series are intermittent, and which cells of the others are zeros before a launch.
+
+    Intermittent demand is often zero, other than before its launch, and never below zero.
+    """
+    sparse, prelaunch = np.zeros(len(values), bool), values == 0
+    rows = np.flatnonzero(prelaunch.any(axis=1))
+    values, zero = values[rows], prelaunch[rows]
+    early = zero & ~np.logical_or.accumulate(values > 0, axis=1)
+    zeros, count, before = (cells.sum(axis=1) for cells in (zero, ~np.isnan(values), early))
+    since, never_negative = count - before, ~(values < 0).any(axis=1)
+    launched = (since >= MIN_SINCE_LAUNCH) & (zeros - before <= SPARSE_SHARE * since)
+    sparse[rows] = never_negative & ~launched & (zeros > SPARSE_SHARE * count)
+    prelaunch[rows] = early & (never_negative & launched)[:, None]
+    return sparse, prelaunch

@@ -10,7 +10,7 @@ import pandas as pd
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import Evaluation, evaluate
-from rollcast.forecasting.evaluation.fallback import model_labels
+from rollcast.forecasting.evaluation.fallback import fallbacks, model_labels
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.windows import Windows, plan_windows
 from rollcast.forecasting.findings import Finding
@@ -98,8 +98,8 @@ def _finished(
     forecast = forecaster.combine(forecasts, panel)
     findings = ingested.findings + hierarchy_of(panel).findings
     for old, new in key_renames(ingested.panel.keys).items():
-        message = f"The key column {old!r} is published as {new!r}: the output has its own."
-        findings += (Finding("renamed_key", 1, message),)
+        message = "The key column {old!r} is published as {new!r}: the output has its own."
+        findings += (Finding.of("renamed_key", 1, message, old=old, new=new),)
     findings += driver_findings(ingested.panel, forecast.mean.shape[1])
     findings += oddity_findings(ingested.panel) + (evaluation.findings if evaluation else ())
     planners = pd.DataFrame()
@@ -114,6 +114,7 @@ def _finished(
         forecaster,
         evaluation,
         findings,
+        fallbacks(forecaster.members, forecasts, panel),
         fiscal_year_start=settings.fiscal_year_start,
         value_name=ingested.value_name,
     )

@@ -14,6 +14,7 @@ from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.spans import span_totals
+from rollcast.forecasting.series.columns import NUMBERS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,13 +22,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """`evaluation` is None when a saved forecaster ran without training."""
+    """`evaluation` is None when a saved forecaster ran without training.
+
+    `fallbacks` is what each series had to do without: see `evaluation.fallback.fallbacks`.
+    """
 
     table: pd.DataFrame
     panel: Panel
     forecaster: Forecaster
     evaluation: Evaluation | None
     findings: tuple[Finding, ...]
+    fallbacks: pd.DataFrame
     fiscal_year_start: int = 1
     value_name: str = "value"
 
@@ -67,9 +72,12 @@ class Result:
 
         A name is a series' keys joined by " / ". Give a `figure` to draw without pyplot.
         """
+        # Matplotlib is slow to load, and most runs draw nothing.
         from rollcast.forecasting.plotting import plot_forecasts
 
-        return plot_forecasts(self, [series] if isinstance(series, str) else series, figure)
+        numbers = {name: self.wide(name) for name in NUMBERS}
+        names = [series] if isinstance(series, str) else series
+        return plot_forecasts(self.panel, numbers, names, value_name=self.value_name, figure=figure)
 
     def __repr__(self) -> str:
         series = len(self.table) // self.horizon

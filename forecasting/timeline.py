@@ -1,6 +1,7 @@
 """The periods of a panel: their frequency, seasons and labels."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,33 +10,32 @@ from numpy.typing import NDArray
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.settings.data import Frequency
 
-# Cycle lengths in periods, the main one first.
-_CYCLES: dict[Frequency, tuple[float, ...]] = {
-    "hourly": (24, 168),
-    "daily": (7, 365.25),
-    "weekly": (365.25 / 7,),
-    "monthly": (12,),
-    "quarterly": (4,),
-    "yearly": (),
-    "undated": (),
-}
-_HORIZONS: dict[Frequency, int] = {
-    "hourly": 48,
-    "daily": 28,
-    "weekly": 13,
-    "monthly": 12,
-    "quarterly": 8,
-    "yearly": 5,
-    "undated": 12,
-}
-# Silent periods after which a series has ended: a year, where that suits the frequency.
-_GRACE: dict[Frequency, int] = {
-    "hourly": 24 * 28,
-    "daily": 365,
-    "weekly": 52,
-    "monthly": 12,
-    "quarterly": 4,
-    "yearly": 3,
+
+class Custom(NamedTuple):
+    """What goes with a frequency.
+
+    Attributes:
+        cycles: In periods, the main one first.
+        grace: Silent periods after which a series has ended: a year, where that suits.
+        spoken, iso: How a period is written for planners, and in messages about a file.
+    """
+
+    unit: str
+    cycles: tuple[float, ...]
+    horizon: int
+    grace: int | None
+    spoken: str = "{0.day} {0:%b %Y}"
+    iso: str = "{0:%Y-%m-%d}"
+
+
+_CUSTOMS: dict[Frequency, Custom] = {
+    "hourly": Custom("hour", (24, 168), 48, 672, "{0.day} {0:%b %Y %H:%M}", "{0:%Y-%m-%d %H:%M}"),
+    "daily": Custom("day", (7, 365.25), 28, 365),
+    "weekly": Custom("week", (365.25 / 7,), 13, 52),
+    "monthly": Custom("month", (12,), 12, 12, "{0:%b %Y}", "{0:%Y-%m}"),
+    "quarterly": Custom("quarter", (4,), 8, 4, "{0.year} Q{0.quarter}"),
+    "yearly": Custom("year", (), 5, 3, "{0.year}"),
+    "undated": Custom("period", (), 12, None, "period {0}", "step {0}"),
 }
 MONTHS_IN = {"monthly": 1, "quarterly": 3, "yearly": 12}
 _HOURS = {"hourly": 1, "daily": 24, "weekly": 168}
@@ -58,7 +58,7 @@ class Timeline:
         """The calendar's cycle lengths in periods, the main one first."""
         if self.weekdays_only:
             return 5, 365.25 * 5 / 7
-        return _CYCLES[self.frequency] or self.undated_cycles
+        return _CUSTOMS[self.frequency].cycles or self.undated_cycles
 
     @property
     def season(self) -> int:
@@ -71,12 +71,16 @@ class Timeline:
         return self.season * np.rint(np.array(self.cycles or [1]) / self.season).astype(np.int64)
 
     @property
+    def unit(self) -> str:
+        return _CUSTOMS[self.frequency].unit
+
+    @property
     def default_horizon(self) -> int:
-        return _HORIZONS[self.frequency]
+        return _CUSTOMS[self.frequency].horizon
 
     @property
     def default_grace(self) -> int | None:
-        return 260 if self.weekdays_only else _GRACE.get(self.frequency)
+        return 260 if self.weekdays_only else _CUSTOMS[self.frequency].grace
 
     @property
     def labels_ends(self) -> bool:
@@ -126,3 +130,11 @@ class Timeline:
             days = months.astype("M8[D]") + np.timedelta64(self.first.day - 1, "D")
             stamps = ends if self.month_end else np.minimum(days, ends)
         return pd.DatetimeIndex(stamps.astype("M8[s]"))
+
+    def names(self, labels: pd.Index, *, iso: bool = False) -> list[str]:
+        """Periods as people write them: Mar 2024, 2024 Q1, 8 Mar 2024."""
+        custom = _CUSTOMS["undated" if self.first is None else self.frequency]
+        return [(custom.iso if iso else custom.spoken).format(label) for label in labels]
+
+    def name(self, column: int, *, iso: bool = False) -> str:
+        return self.names(self.labels(np.array([column])), iso=iso)[0]

@@ -112,11 +112,14 @@ class Evaluation:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        found = [Finding("failed_model", 1, f"{f.name} failed: {f.reason}.") for f in self.failures]
+        found = [
+            Finding.of("failed_model", 1, "{model} failed: {why}.", model=f.name, why=f.reason)
+            for f in self.failures
+        ]
         for candidate in self.candidates:
             if count := int(np.isnan(candidate.future.mean[self.panel.live, 0]).sum()):
-                message = f"{count:,} series are forecast without {candidate.name}."
-                found.append(Finding("fallback", count, f"{message} The model column says why."))
+                said = "{count:,} series are forecast without {model}. The model column says why."
+                found.append(Finding.of("fallback", count, said, model=candidate.name))
         if np.isnan(self.actuals).all():
             message = "The history is too short to backtest: weights and intervals are defaults."
             found.append(Finding("no_backtest", 1, message))

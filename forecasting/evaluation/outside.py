@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 
 import numpy as np
@@ -90,21 +91,21 @@ def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:
         raise Refusal(
             f"No forecast in {file.table.name} has an actual in the data. Check its cutoffs."
         )
-    findings = []
+    findings, note = [], partial(Finding.of, file=file.table.name)
     if skipped:
-        message = f"Not scored, for lack of numbers in {file.table.name}: {names(skipped)}."
-        findings.append(Finding("outside_columns", len(skipped), message))
+        message = "Not scored, for lack of numbers in {file}: {columns}."
+        findings.append(note("outside_columns", len(skipped), message, columns=names(skipped)))
     if unscored := len(rows) - scored:
         message = (
-            f"{unscored:,} rows of {file.table.name} are not scored: they lack an actual or a "
-            f"forecast, or lie before its last {MAX_CUTOFFS} cutoffs."
+            "{count:,} rows of {file} are not scored: they lack an actual or a "
+            "forecast, or lie before its last {cutoffs} cutoffs."
         )
-        findings.append(Finding("outside_unscored", unscored, message))
+        findings.append(note("outside_unscored", unscored, message, cutoffs=MAX_CUTOFFS))
     if theirs := file.find(*_ACTUALS):
         gap = np.abs(file.numbers(theirs)[kept] - actuals[cells])
         if count := int((gap > 1e-4 * np.abs(actuals[cells]) + 1e-6).sum()):
-            message = f"{count:,} actuals in {file.table.name} differ from the data's, which count."
-            findings.append(Finding("outside_actuals", count, message))
+            message = "{count:,} actuals in {file} differ from the data's, which count."
+            findings.append(note("outside_actuals", count, message))
     return Outside(windows, forecasts, tuple(findings))
 
 

@@ -1,1 +1,1 @@
-"""What planners add to a forecast: totals, known drivers, overrides and a track record."""
+"""What the planner changes or sums, once the models have spoken."""

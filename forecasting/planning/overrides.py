@@ -12,7 +12,7 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.second_table import SideTable
 from rollcast.forecasting.ingest.sources import NoRows
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.series.columns import find_rows, period_names, series_names
+from rollcast.forecasting.series.columns import find_rows, series_names
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import Hierarchy, hierarchy_of
 
@@ -56,7 +56,7 @@ def apply_overrides(
     due = (steps >= 0) & (steps < horizon)
     applied = due & panel.live[rows]
     findings = tuple(
-        Finding(kind, int(chosen.sum()), f"{what}: {_examples(overrides[chosen], panel)}.")
+        _finding(kind, what, overrides[chosen], panel)
         for kind, chosen, what in (
             ("overrides", applied, "Overridden"),
             ("expired_overrides", steps < 0, "Overrides for past periods have expired"),
@@ -113,8 +113,9 @@ def _overridden(
         floored = free[panel.never_negative[free]]
         final[floored, step] = np.maximum(final[floored, step], 0)
         if not np.isclose(np.nansum(final[members, step]), values[index], rtol=1e-9, atol=1e-6):
+            series, period = _first(overrides.iloc[[index]], panel)
             raise Refusal(
-                f"The override of {_examples(overrides.iloc[[index]], panel)} cannot be met: "
+                f"The override of {series} in {period} cannot be met: "
                 "other overrides fix too much of that total. Change or remove one."
             )
     changed = hierarchy.add_up(((final != model) & ~np.isnan(model))[hierarchy.bottom] * 1.0) > 0
@@ -129,8 +130,15 @@ def _members(hierarchy: Hierarchy, total: int) -> Ints:
     return hierarchy.totals + sums.indices[sums.indptr[total] : sums.indptr[total + 1]]
 
 
-def _examples(overrides: pd.DataFrame, panel: Panel) -> str:
+def _finding(kind: str, what: str, overrides: pd.DataFrame, panel: Panel) -> Finding:
+    series, period = _first(overrides, panel)
+    several = "{count:,} in all, such as " * (len(overrides) > 1)
+    wording = what + ": " + several + "{series} in {period}."
+    return Finding.of(kind, len(overrides), wording, series=series, period=period)
+
+
+def _first(overrides: pd.DataFrame, panel: Panel) -> tuple[str, str]:
+    """The names of the first override's series and period."""
     first = overrides.iloc[:1]
-    period = period_names(pd.Index(first["period"]), panel.timeline.frequency)[0]
-    name = series_names(first[panel.keys.columns]).iloc[0]
-    return f"{len(overrides):,} in all, such as " * (len(overrides) > 1) + f"{name} in {period}"
+    period = panel.timeline.names(pd.Index(first["period"]))[0]
+    return series_names(first[panel.keys.columns]).iloc[0], period

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,33 +10,61 @@ import pandas as pd
 from rollcast.forecasting.arrays import Bools, Floats, first_and_last, observed_mean, ratio
 from rollcast.forecasting.publishing.earlier import Earlier, before_this_cutoff, to_compare_with
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.series.columns import amount, period_names, series_names
+from rollcast.forecasting.series.columns import INTERVALS, NARROW, WIDE, amount, series_names
 from rollcast.forecasting.series.hierarchy import hierarchy_of
+from rollcast.forecasting.series.outliers import departures
 
 MAX_LISTED = 1000
 LARGE_REVISION = 0.1
 BIAS_RUN = 6
 LARGE_BIAS = 0.05
-OUTLIER_SPREADS = 6
 NEW_OBSERVATIONS = 3
-_NORMAL_UPPER_QUARTILE = 1.15
+
+
+class Reason(NamedTuple):
+    """`wording` is a template over a concern's fields. Amounts and shares are rounded for it."""
+
+    title: str
+    wording: str
+
+
+REASONS = {
+    "revision": Reason(
+        "Large revision", "The forecast for {span} went from {old} to {new}{change}."
+    ),
+    "outside_interval": Reason(
+        "Outside interval",
+        "{period} came in at {actual}. The {percent}% interval was {low} to {high}.",
+    ),
+    "bias": Reason("Lasting bias", "Too {side} {times} times in a row, by {share} on average."),
+    "new": Reason(
+        "New series", "Its history starts in {period}. It is forecast at about {ahead} a period."
+    ),
+    "ended": Reason(
+        "Ended series", "No value since {latest} in {period}, so it is no longer forecast."
+    ),
+    "outlier": Reason(
+        "Outlier", "{period} was {value}, where about {usual} was usual. It is kept in the history."
+    ),
+    "fallback": Reason("Fallback", "Forecast by {model}."),
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Concern:
-    """`size` is what is at stake in one period, in the data's units. `detail` words one row."""
+    """`size` is what is at stake in one period, in the data's units. `fields` describe one row."""
 
-    reason: str
+    kind: str
     flagged: Bools
     size: Floats
-    detail: Callable[[int], str]
+    fields: Callable[[int], dict[str, Any]]
 
 
 @dataclass(frozen=True, eq=False)
 class Attention:
-    """`listed` has the MAX_LISTED largest concerns: row, series, reason, detail and size.
-
-    `counts` counts every concern by its reason, and `series` those that have any.
+    """`listed` has the MAX_LISTED largest concerns: row, series, kind, fields and size, and the
+    same in words as reason and detail. `counts` counts every concern by its kind,
+    and `series` those that have any.
     """
 
     listed: pd.DataFrame
@@ -61,54 +90,69 @@ def needing_attention(result: Result, earlier: Sequence[Earlier]) -> Attention:
         rows = np.flatnonzero(concern.flagged & bottom)
         size = np.abs(np.nan_to_num(concern.size[rows]))
         parts.append(pd.DataFrame({"row": rows, "concern": number, "size": size}))
-    counts = {c.reason: len(part) for c, part in zip(concerns, parts, strict=True) if len(part)}
+    counts = {c.kind: len(part) for c, part in zip(concerns, parts, strict=True) if len(part)}
     flagged = pd.concat(parts)
     ranked = flagged.sort_values("size", ascending=False, kind="stable").head(MAX_LISTED)
-    listed = [(concerns[n], row) for n, row in zip(ranked["concern"], ranked["row"], strict=True)]
+    listed = [
+        (concerns[number].kind, concerns[number].fields(row))
+        for number, row in zip(ranked["concern"], ranked["row"], strict=True)
+    ]
     table = {
         "row": ranked["row"].to_numpy(),
         "series": series_names(result.panel.keys.iloc[ranked["row"]]).array,
-        "reason": pd.array([concern.reason for concern, _ in listed], dtype="str"),
-        "detail": pd.array([concern.detail(row) for concern, row in listed], dtype="str"),
+        "kind": pd.array([kind for kind, _ in listed], dtype="str"),
+        "fields": pd.Series([fields for _, fields in listed], dtype=object),
+        "reason": pd.array([REASONS[kind].title for kind, _ in listed], dtype="str"),
+        "detail": pd.array([_worded(*entry) for entry in listed], dtype="str"),
         "size": ranked["size"].to_numpy(),
     }
     return Attention(pd.DataFrame(table), counts, flagged["row"].nunique())
 
 
+def _worded(kind: str, fields: dict[str, Any]) -> str:
+    words = {name: amount(v) if isinstance(v, float) else v for name, v in fields.items()}
+    if "share" in fields:
+        words["share"] = f"{fields['share']:.0%}"
+    if "change" in fields:
+        words["change"] = f" ({fields['change']:+.0%})" if np.isfinite(fields["change"]) else ""
+    return REASONS[kind].wording.format(**words)
+
+
+def _noise(result: Result) -> Floats:
+    low, high = map(result.wide, INTERVALS[NARROW])
+    return (high - low) / 4
+
+
 def _revisions(result: Result, last: Earlier) -> Concern:
-    before = last.still_ahead(last.read("forecast"), result.panel, result.horizon)
+    panel = result.panel
+    before = last.still_ahead(last.read("forecast"), panel, result.horizon)
     periods = before.shape[1]
     new, old = observed_mean(result.wide()[:, :periods], axis=1), observed_mean(before, axis=1)
     # A slow seller's forecast swings by large shares that are small beside its noise.
-    noise = observed_mean((result.wide("hi_80") - result.wide("lo_80"))[:, :periods], axis=1) / 4
+    noise = observed_mean(_noise(result)[:, :periods], axis=1)
     large = np.abs(new - old) > np.maximum(LARGE_REVISION * np.abs(old), noise)
+    ends = (panel.timeline.name(panel.length + step) for step in (0, periods - 1))
+    span, change = " to ".join(dict.fromkeys(ends)), ratio(new - old, np.abs(old))
 
-    def detail(row: int) -> str:
-        ends = (_period(result, result.panel.length + step) for step in (0, periods - 1))
-        span = " to ".join(dict.fromkeys(ends))
-        share = f" ({(new[row] - old[row]) / abs(old[row]):+.0%})" if old[row] else ""
-        return (
-            f"The forecast for {span} went from {amount(old[row] * periods)} "
-            f"to {amount(new[row] * periods)}{share}."
-        )
+    def fields(row: int) -> dict[str, Any]:
+        totals = {"old": old[row] * periods, "new": new[row] * periods}
+        return {"span": span, **totals, "change": change[row]}
 
-    return Concern("Large revision", large, new - old, detail)
+    return Concern("revision", large, new - old, fields)
 
 
 def _surprises(result: Result, last: Earlier) -> Concern:
-    actuals, low, high = last.actuals(result.panel), last.read("lo_95"), last.read("hi_95")
+    actuals, (low, high) = last.actuals(result.panel), map(last.read, INTERVALS[WIDE])
     # By how far outside: one actual in twenty lies just outside by chance.
     misses = np.fmax(np.maximum(low - actuals, actuals - high), 0)
     worst = misses.argmax(axis=1)
 
-    def detail(row: int) -> str:
-        cell = row, worst[row]
-        return (
-            f"{_period(result, last.start + worst[row])} came in at {amount(actuals[cell])}. "
-            f"The 95% interval was {amount(low[cell])} to {amount(high[cell])}."
-        )
+    def fields(row: int) -> dict[str, Any]:
+        cell, period = (row, worst[row]), result.panel.timeline.name(last.start + worst[row])
+        interval = {"percent": WIDE, "low": low[cell], "high": high[cell]}
+        return {"period": period, "actual": actuals[cell], **interval}
 
-    return Concern("Outside interval", misses.max(axis=1) > 0, misses.max(axis=1), detail)
+    return Concern("outside_interval", misses.max(axis=1) > 0, misses.max(axis=1), fields)
 
 
 def _lasting_bias(result: Result, run: Sequence[Earlier]) -> Concern:
@@ -118,61 +162,39 @@ def _lasting_bias(result: Result, run: Sequence[Earlier]) -> Concern:
     share = ratio(errors.sum(axis=1), np.abs(actuals).sum(axis=1))
     lasting = (np.abs(np.sign(errors).sum(axis=1)) == len(run)) & (np.abs(share) > LARGE_BIAS)
 
-    def detail(row: int) -> str:
+    def fields(row: int) -> dict[str, Any]:
         side = "high" if share[row] > 0 else "low"
-        return f"Too {side} {len(run)} times in a row, by {abs(share[row]):.0%} on average."
+        return {"side": side, "times": len(run), "share": abs(share[row])}
 
-    return Concern("Lasting bias", lasting, errors.mean(axis=1), detail)
+    return Concern("bias", lasting, errors.mean(axis=1), fields)
 
 
 def _outliers(result: Result) -> Concern:
-    """Recent values far from both their neighbours in time and the season before."""
-    panel = result.panel
-    season, recent = panel.season, max(panel.season, 4)
-    values = panel.values[:, -max(5 * season, 30) :]
-    departures = []
-    for lag in (1, season):
-        change = np.full(values.shape, np.nan)
-        change[:, lag:] = values[:, lag:] - values[:, :-lag]
-        change -= _quantile(change, 0.5)
-        # The upper quartile, since a slow seller's median change is zero.
-        spread = _quantile(np.abs(change), 0.75) / _NORMAL_UPPER_QUARTILE
-        far = (np.abs(change) > OUTLIER_SPREADS * spread) & (spread > 0)
-        departures.append(np.where(far, change, 0)[:, -recent:])
-    agreed = np.where(departures[0] * departures[1] > 0, departures[1], 0)
-    worst = np.abs(agreed).argmax(axis=1)
-    size = agreed[np.arange(len(panel)), worst]
+    """The largest of each series in the last season."""
+    panel, season = result.panel, result.panel.season
+    found = departures(panel.values[:, -max(5 * season, 30) :], season=season)[:, -max(season, 4) :]
+    worst = np.abs(found).argmax(axis=1)
+    size = found[np.arange(len(panel)), worst]
 
-    def detail(row: int) -> str:
-        column = panel.length - agreed.shape[1] + worst[row]
+    def fields(row: int) -> dict[str, Any]:
+        column = panel.length - found.shape[1] + worst[row]
         value = panel.values[row, column]
-        return (
-            f"{_period(result, column)} was {amount(value)}, where about "
-            f"{amount(value - size[row])} was usual. It is kept in the history."
-        )
+        return {"period": panel.timeline.name(column), "value": value, "usual": value - size[row]}
 
-    return Concern("Outlier", panel.live & (size != 0), size, detail)
-
-
-def _quantile(values: Floats, share: float) -> Floats:
-    """Of each row's known values, (series, 1); NaN for fewer than ten. nanquantile loops."""
-    counts = (~np.isnan(values)).sum(axis=1, keepdims=True)
-    found = np.take_along_axis(np.sort(values, axis=1), (share * counts).astype(int), axis=1)
-    return np.where(counts >= 10, found, np.nan)
+    return Concern("outlier", panel.live & (size != 0), size, fields)
 
 
 def _fallbacks(result: Result, new: Bools) -> Concern:
     """A new series is listed as such, and is too short for some models as a matter of course."""
     live = result.panel.live
     labels = result.table["model"].iloc[:: result.horizon].set_axis(np.flatnonzero(live))
-    flagged = np.zeros_like(live)
-    flagged[live] = labels.str.contains("(", regex=False)
-    doubt = (result.wide("hi_80") - result.wide("lo_80")).mean(axis=1) / 4
-    return Concern("Fallback", flagged & ~new, doubt, lambda row: f"Forecast by {labels[row]}.")
+    flagged = result.fallbacks.to_numpy().any(axis=1) & live & ~new
+    doubt = _noise(result).mean(axis=1)
+    return Concern("fallback", flagged, doubt, lambda row: {"model": labels[row]})
 
 
 def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[Concern]:
-    panel = result.panel
+    panel, name = result.panel, result.panel.timeline.name
     first, last = first_and_last(~np.isnan(panel.values))
     if earlier:
         was_forecast = earlier[-1].positions >= 0
@@ -180,27 +202,7 @@ def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[
     else:
         new = (first > 0) & (first >= panel.length - NEW_OBSERVATIONS)
         ended = (panel.counts > 0) & (last >= panel.length - 2 * (panel.grace or 1))
+    new, ended = new & panel.live, ended & ~panel.live
     ahead, latest = result.wide().mean(axis=1), panel.values[np.arange(len(panel)), last]
-    yield Concern(
-        "New series",
-        panel.live & new,
-        ahead,
-        lambda row: (
-            f"Its history starts in {_period(result, first[row])}. "
-            f"It is forecast at about {amount(ahead[row])} a period."
-        ),
-    )
-    yield Concern(
-        "Ended series",
-        ~panel.live & ended,
-        latest,
-        lambda row: (
-            f"No value since {amount(latest[row])} in {_period(result, last[row])}, "
-            "so it is no longer forecast."
-        ),
-    )
-
-
-def _period(result: Result, column: int) -> str:
-    timeline = result.panel.timeline
-    return period_names(timeline.labels(np.array([column])), timeline.frequency)[0]
+    yield Concern("new", new, ahead, lambda r: {"period": name(first[r]), "ahead": ahead[r]})
+    yield Concern("ended", ended, latest, lambda r: {"period": name(last[r]), "latest": latest[r]})

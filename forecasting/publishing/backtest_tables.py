@@ -6,13 +6,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
+from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.evaluation.evaluate import Evaluation
+from rollcast.forecasting.evaluation.metrics import plain_scores
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.publishing.layout import read_detail
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 WINDOWS_KEPT = 3
+# The names of the stored tables, in the order of the fields that hold them.
+_STORED = ("leaderboard", "by_step", "by_level", "promise", "backtest_windows", "backtest_series")
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,13 +46,9 @@ class BacktestTables:
             name: np.nansum(cells[:, bottom], axis=(0, 1))
             for name, cells in {"miss": misses, "size": sizes}.items()
         }
-        size = observed_mean(sizes, (0, 2))
         errors = {
-            name: ratio(observed_mean(cells, (0, 2)), size)
-            for name, cells in {
-                "wape": misses,
-                "naive": abs(evaluation.reference - actuals),
-            }.items()
+            name: plain_scores(forecasts, actuals, axis=(0, 2))["wape"]
+            for name, forecasts in {"wape": blended, "naive": evaluation.reference}.items()
         }
         kept = blended[-WINDOWS_KEPT:].transpose(1, 0, 2).astype(np.float32)
         forecasts = pd.DataFrame(kept.reshape(len(panel), -1)).rename(columns=str)
@@ -65,9 +64,11 @@ class BacktestTables:
 
     @classmethod
     def read(cls, folder: Path | None) -> "BacktestTables":
-        return cls(
-            *(read_detail(folder, f.name) if folder else pd.DataFrame() for f in fields(cls))
-        )
+        return cls(*(read_detail(folder, name) if folder else pd.DataFrame() for name in _STORED))
+
+    @property
+    def details(self) -> dict[str, pd.DataFrame]:
+        return dict(zip(_STORED, (getattr(self, f.name) for f in fields(self)), strict=True))
 
     def of_series(self, panel: Panel, rows: Ints) -> tuple[dict[str, Floats], dict[int, Floats]]:
         """These rows' errors by name, and their forecasts by the column that each window starts

@@ -2,16 +2,14 @@
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
+from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.evaluation.fallback import FALLBACK
-from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.publishing.attention import Attention, needing_attention
+from rollcast.forecasting.publishing.attention import needing_attention
 from rollcast.forecasting.publishing.backtest_tables import BacktestTables
 from rollcast.forecasting.publishing.earlier import read_earlier
 from rollcast.forecasting.publishing.layout import (
@@ -23,29 +21,14 @@ from rollcast.forecasting.publishing.layout import (
     read_detail,
     write_details,
 )
+from rollcast.forecasting.publishing.summary import Summary
 from rollcast.forecasting.publishing.track_record import TrackRecord, score_earlier
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.series.columns import period_names
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.tables.formats import replacing, write_table
 
-if TYPE_CHECKING:
-    from rollcast.forecasting.decomposition import Decomposition
-
 # Excel is slow to write and to open, so each sheet of a large panel holds its largest series.
 SHEET_CELLS = 400_000
-
-
-@dataclass(frozen=True, eq=False)
-class Contents:
-    """What a publication says besides its table. `total` sums the bottom level's forecasts."""
-
-    name: str
-    total: float
-    track_record: TrackRecord
-    attention: Attention
-    backtest: BacktestTables
-    findings: tuple[Finding, ...]
 
 
 def write_contents(
@@ -53,16 +36,17 @@ def write_contents(
     result: Result,
     *,
     name: str,
-    decomposition: "Decomposition | None" = None,
+    decomposition: Decomposition | None = None,
     earlier: Sequence[Path] = (),
     trained_in: Path | None = None,
-) -> Contents:
+) -> Summary:
     """Write every file but the manifest into `folder`.
 
     Args:
         earlier: The folders of the standing publications, oldest first.
         trained_in: The publication whose backtest stands for a result that had none.
     """
+    # Commands that only copy a publication need not wait for these to load.
     from rollcast.forecasting.publishing.report import write_report
     from rollcast.forecasting.publishing.workbook import write_workbook
 
@@ -74,7 +58,7 @@ def write_contents(
     backtest = BacktestTables.of(evaluation) if evaluation else BacktestTables.read(trained_in)
     total = np.nansum(result.wide()[hierarchy_of(panel).bottom], axis=0)
     findings = record.findings + result.findings
-    contents = Contents(name, float(total.sum()), record, attention, backtest, findings)
+    contents = Summary(name, float(total.sum()), record, attention, backtest, findings)
 
     write_table(result.table, folder / FORECAST_PARQUET)
     write_table(result.table, folder / FORECAST_CSV)
@@ -84,14 +68,14 @@ def write_contents(
     about = {
         "keys": result.key_columns,
         "frequency": panel.timeline.frequency,
-        "cutoff": period_names(panel.periods[-1:], panel.timeline.frequency)[0],
+        "cutoff": panel.timeline.name(panel.length - 1),
         "first_period": first if isinstance(first, int) else first.isoformat(),
         "horizon": result.horizon,
         "total": total.tolist(),
     }
     reference = FALLBACK.predict(panel, result.horizon)[panel.live]
-    details = vars(backtest) | {
-        "attention": attention.listed.drop(columns="row"),
+    details = backtest.details | {
+        "attention": attention.listed.drop(columns=["row", "fields"]),
         "quarters_and_years": result.quarters_and_years,
         "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
         "track_record": record.sums,

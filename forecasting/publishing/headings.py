@@ -1,5 +1,7 @@
 """Column headings in a planner's words, for the workbook and the report."""
 
+from rollcast.forecasting.series.columns import INTERVALS
+
 HEADINGS = {
     "series": "Series",
     "reason": "Why",
@@ -12,10 +14,8 @@ HEADINGS = {
     "period": "Period",
     "actual_so_far": "Actual so far",
     "forecast": "Forecast",
-    "lo_95": "Low 95%",
-    "lo_80": "Low 80%",
-    "hi_80": "High 80%",
-    "hi_95": "High 95%",
+    **{low: f"Low {percent}%" for percent, (low, _) in INTERVALS.items()},
+    **{high: f"High {percent}%" for percent, (_, high) in INTERVALS.items()},
     "model_forecast": "Model's forecast",
     "override_reason": "Reason",
     "step": "Periods ahead",
@@ -33,8 +33,7 @@ PERCENTAGES = {
     "total_wape": "Error of the total",
     "smape": "sMAPE",
     "bias": "Bias",
-    "coverage_80": "Inside 80% interval",
-    "coverage_95": "Inside 95% interval",
+    **{f"coverage_{percent}": f"Inside {percent}% interval" for percent in INTERVALS},
     "gain_over_seasonal_naive": "Gain over seasonal naive",
     "weight": "Weight in the blend",
 }

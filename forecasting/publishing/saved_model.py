@@ -1,6 +1,7 @@
 """A publication's model on disk: all that it takes to get the published table from the history.
 
-MLflow loads it through this module, which imports neither MLflow nor Prefect.
+Every registered MLflow model names this module and its `_load_pyfunc` as its loader. So both
+names are part of the stored format, and must stay.
 """
 
 from dataclasses import dataclass
@@ -10,11 +11,10 @@ from typing import Any
 import pandas as pd
 
 from rollcast.forecasting.evaluation.forecaster import Forecaster
-from rollcast.forecasting.ingest import ingest
+from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.pipeline import reuse
 from rollcast.forecasting.publishing.records import Record
 from rollcast.forecasting.publishing.snapshots import snapshot_settings
-from rollcast.forecasting.runs.inputs import Inputs
 from rollcast.forecasting.settings import Settings, parse_settings
 from rollcast.forecasting.settings.file import anchored
 from rollcast.forecasting.settings.operations import OperationSettings
@@ -40,18 +40,24 @@ class SavedModel:
         return reuse(self.forecaster, ingested, self.settings).table
 
 
-def save_settings(folder: Path, settings: Settings, inputs: Inputs) -> Settings:
+def save_settings(
+    folder: Path,
+    settings: Settings,
+    ingested: Ingested,
+    horizon: int,
+    overrides: pd.DataFrame | None,
+) -> Settings:
     """Save what goes beside the forecaster. Returns the settings as they will load.
 
     Forecasting with those keeps the table and the model alike, even if the overrides file is
     edited meanwhile.
     """
-    chosen = settings.model_dump(mode="json", exclude_defaults=True) | inputs.ingested.pinned
+    chosen = settings.model_dump(mode="json", exclude_defaults=True) | ingested.pinned
     options = {name: value for name, value in chosen.items() if name not in _LEFT_OUT}
-    options["horizon"] = inputs.windows.horizon
-    if inputs.overrides is not None:
+    options["horizon"] = horizon
+    if overrides is not None:
         options["overrides"] = "overrides.parquet"
-        inputs.overrides.to_parquet(folder / options["overrides"], index=False)
+        overrides.to_parquet(folder / options["overrides"], index=False)
     _SavedSettings(settings=options).write(folder / _SETTINGS)
     return _load_settings(folder)
 

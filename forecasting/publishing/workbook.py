@@ -15,9 +15,10 @@ from rollcast.forecasting.publishing.layout import (
     read_detail,
 )
 from rollcast.forecasting.publishing.track_record import TrackRecord
+from rollcast.forecasting.series.columns import BOUNDS
 from rollcast.forecasting.tables.sheets import PERCENT_SUFFIX, write_sheets
 
-_BOUNDS = ("lo_95", "lo_80", "hi_80", "hi_95")
+_BOUNDS = sorted(BOUNDS, key=BOUNDS.__getitem__)
 _DATE_FORMATS = {"hourly": "yyyy-mm-dd hh:mm", "monthly": "mmm yyyy", "yearly": "yyyy"}
 
 
@@ -43,7 +44,9 @@ def write_workbook(folder: Path, path: Path, *, max_cells: int | None = None) ->
             shown = shown.head(max_cells // shown.shape[1])
             notes.append(f"Overrides holds only its first {len(shown):,} rows.")
         sheets["Overrides"] = _headed(shown, keys)
-    sheets["Attention"] = _headed(read_detail(folder, "attention"))
+    sheets["Attention"] = _headed(
+        read_detail(folder, "attention")[["series", "reason", "detail", "size"]]
+    )
     others = {
         "Accuracy": read_detail(folder, "leaderboard").drop(columns="seconds", errors="ignore"),
         "Accuracy by level": read_detail(folder, "by_level"),

@@ -51,7 +51,7 @@ class StagedRun:
 def forecast_as_saved(run: Run, forecast: Callable[[Ingested, Settings], Result]) -> Result:
     """With the settings and overrides as they were read, whatever has been edited since."""
     with TemporaryDirectory() as scratch:
-        settings = save_settings(Path(scratch), run.request.settings, run.inputs)
+        settings = _save_settings(Path(scratch), run)
         return forecast(run.inputs.ingested, settings)
 
 
@@ -63,7 +63,7 @@ def stage_forecast(
     files, model = store.staging()
     decided = (verdict.decision.finding(),) if verdict and verdict.decision else ()
     result = replace(result, findings=(*decided, *run.plan.findings, *result.findings))
-    save_settings(model, run.request.settings, run.inputs)
+    _save_settings(model, run)
     result.forecaster.save(model)
     contents = write_contents(
         files,
@@ -102,6 +102,11 @@ def _limit_readers_of_copies(run: Run, files: Path, model: Path) -> None:
         limit_readers(files / REPORT, run.inputs.data_files)
     for table in model.glob("*.parquet"):
         limit_readers(table, list(run.inputs.stamps.keys() - run.inputs.data_files))
+
+
+def _save_settings(folder: Path, run: Run) -> Settings:
+    settings, read = run.request.settings, run.inputs
+    return save_settings(folder, settings, read.ingested, read.windows.horizon, read.overrides)
 
 
 def _training(run: Run, verdict: Verdict | None) -> Training:

@@ -54,16 +54,6 @@ def find_rows(panel: Panel, keys: pd.DataFrame) -> Ints:
     return wanted.rows_in(panel.ids)
 
 
-def period_names(periods: pd.Index, frequency: str) -> list[str]:
-    """Periods as people write them: Mar 2024, 2024 Q1, 8 Mar 2024."""
-    if not isinstance(periods, pd.DatetimeIndex):
-        return [f"period {number}" for number in periods]
-    if frequency == "quarterly":
-        return [f"{stamp.year} Q{stamp.quarter}" for stamp in periods]
-    layout = {"hourly": "%d %b %Y %H:%M", "monthly": "%b %Y", "yearly": "%Y"}
-    return [name.lstrip("0") for name in periods.strftime(layout.get(frequency, "%d %b %Y"))]
-
-
 def amount(value: float) -> str:
     """A number for a sentence: whole from 100 up, three significant digits below."""
     return f"{value:,.0f}" if abs(value) >= 99.95 else f"{value:.3g}"

@@ -6,7 +6,6 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
-import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats
 from rollcast.forecasting.errors import Refusal
@@ -42,22 +41,17 @@ def lacks_future(driver: Floats, panel: Panel, horizon: int) -> Bools:
     return np.broadcast_to((~np.isnan(future)).sum(axis=1) < horizon, len(panel))
 
 
-def noting_missing_drivers(labels: pd.Series, panel: Panel, horizon: int) -> pd.Series:
-    """Each series' model label, followed by the drivers that it had to do without."""
-    for name, driver in panel.drivers.items():
-        labels = labels.mask(lacks_future(driver, panel, horizon), labels + f" (no future {name})")
-    return labels
-
-
 def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
     findings = []
     for name, driver in panel.drivers.items():
         if count := int((panel.live & lacks_future(driver, panel, horizon)).sum()):
             message = (
-                f"{count:,} series lack a future value of {name!r}, and are forecast without it. "
-                f"Add rows for the next {horizon} periods, with the value column empty."
+                "{count:,} series lack a future value of {driver!r}, and are forecast without it. "
+                "Add rows for the next {horizon} periods, with the value column empty."
             )
-            findings.append(Finding("missing_driver", count, message))
+            findings.append(
+                Finding.of("missing_driver", count, message, driver=name, horizon=horizon)
+            )
     return tuple(findings)
 
 

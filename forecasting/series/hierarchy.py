@@ -93,8 +93,8 @@ def with_totals(panel: Panel, levels: Sequence[str]) -> Panel:
     history = bridged_history(panel)
     findings = []
     if count := int(np.isnan(panel.values).sum() - np.isnan(history).sum()):
-        message = f"The history of totals takes {count:,} missing values from the season before."
-        findings.append(Finding("gaps_in_totals", count, message))
+        message = "The history of totals takes {count:,} missing values from the season before."
+        findings.append(Finding.of("gaps_in_totals", count, message))
     return PanelWithTotals(
         np.vstack([_totals(panel, history, sums), panel.values]),
         pd.concat(keys, ignore_index=True),

@@ -5,27 +5,18 @@ import numpy as np
 from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.kernels import kernel
-from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.panel import Panel, sparse_and_prelaunch
 from rollcast.forecasting.parallel import chunks
 
-SPARSE_SHARE = 0.1
-MIN_SINCE_LAUNCH = 6
 # A one-off is this many times any other move. What has happened twice may happen again.
 ONE_OFF = 4.0
 MIN_HISTORY, MIN_SINCE_BREAK = 20, 3
 CHUNK_SERIES = 1_024
 
 
-def is_sparse(values: Floats) -> Bools:
-    """Intermittent demand: often zero, other than before a launch, and never below zero."""
-    return _sparse_rows(np.array(values))
-
-
 def since_launch(values: Floats) -> Floats:
     """A copy in which zeros before a launch are unknown. Arithmetic on them would hide it."""
-    copy = np.array(values, order="C")
-    _mask_launches(copy)
-    return copy
+    return np.ascontiguousarray(np.where(sparse_and_prelaunch(values)[1], np.nan, values))
 
 
 def mended(values: Floats, *, season: int) -> Floats:
@@ -34,8 +25,9 @@ def mended(values: Floats, *, season: int) -> Floats:
     Zeros before a launch, a partial first period and a lone spike become unknown. What came
     before a lone jump in level is moved to the new level. Sparse series are left as they are.
     """
-    copy = np.array(values, order="C")
-    _mend(copy, max(2 * season + 1, MIN_HISTORY))
+    sparse, prelaunch = sparse_and_prelaunch(values)
+    copy = np.ascontiguousarray(np.where(prelaunch, np.nan, values))
+    _mend(copy, sparse, max(2 * season + 1, MIN_HISTORY))
     return copy
 
 
@@ -54,39 +46,10 @@ def oddity_findings(panel: Panel) -> tuple[Finding, ...]:
 
 
 @kernel
-def _sparse_rows(values: Floats) -> Bools:
-    return np.array([_sparse_and_launch(series)[0] for series in values], dtype=np.bool_)
-
-
-@kernel
-def _mask_launches(values: Floats) -> None:
-    for series in values:
-        series[: _sparse_and_launch(series)[1]] = np.nan
-
-
-@kernel
-def _sparse_and_launch(series: Floats) -> tuple[bool, int]:
-    """Whether the series is sparse, and else where any zeros before its launch end."""
-    launch = early = count = zeros = 0
-    for t, value in enumerate(series):
-        if value < 0:
-            return False, 0
-        if value == 0 and not count:
-            launch, early = t + 1, early + 1
-        elif not np.isnan(value):
-            count, zeros = count + 1, zeros + (value == 0)
-    if count >= MIN_SINCE_LAUNCH and zeros <= SPARSE_SHARE * count:
-        return False, launch
-    return zeros + early > SPARSE_SHARE * (count + early), 0
-
-
-@kernel
-def _mend(values: Floats, long_enough: int) -> None:
-    for series in values:
-        sparse, launch = _sparse_and_launch(series)
-        series[:launch] = np.nan
+def _mend(values: Floats, sparse: Bools, long_enough: int) -> None:
+    for row, series in enumerate(values):
         times = np.flatnonzero(~np.isnan(series))
-        if sparse or len(times) <= MIN_SINCE_BREAK + 1:
+        if sparse[row] or len(times) <= MIN_SINCE_BREAK + 1:
             continue
         moves = np.diff(series[times])
         if _stands_out(series, times[0], times[1], np.abs(moves[1:]).max()):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rollcast.forecasting import forecast
-from rollcast.forecasting.series.oddities import is_sparse, mended
+from rollcast.forecasting.series.oddities import mended
 from tests.panels import long_table, panel_of, seasonal_values
 
 SMOOTHERS = "naive,drift,seasonal_naive,imapa,theta,ets"
@@ -42,7 +42,7 @@ def test_ordinary_seasonal_skewed_and_sparse_series_are_not_mended():
 
 def test_zeros_before_a_launch_do_not_make_a_series_sparse():
     values = np.array([[0] * 6 + [5] * 6, [0] * 10 + [5] * 2, [0, 5] * 6, [0, -5] * 6], float)
-    assert is_sparse(values).tolist() == [False, True, True, False]
+    assert panel_of(values).sparse.tolist() == [False, True, True, False]
 
 
 def daily(values, end):

@@ -6,25 +6,24 @@ from collections.abc import Sequence
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rollcast.forecasting.arrays import ratio
+from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.models.catalog import MODELS
 from rollcast.forecasting.planning.overrides import FOLLOWS
+from rollcast.forecasting.publishing.attention import REASONS
 from rollcast.forecasting.publishing.earlier import Earlier
 from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
 from rollcast.forecasting.publishing.report.headline import headline
 from rollcast.forecasting.publishing.report.series import Packed, pack_series
+from rollcast.forecasting.publishing.summary import Summary
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.series.columns import amount, period_names, series_names
-
-if TYPE_CHECKING:
-    from rollcast.forecasting.decomposition import Decomposition
-    from rollcast.forecasting.publishing.contents import Contents
+from rollcast.forecasting.series.columns import BOUNDS, amount, series_names
 
 MAX_BYTES = 14_500_000
 ATTENTION_SHOWN = 15
@@ -38,9 +37,9 @@ _METHODS = {"blend": "The published mix of the others"} | {
 def write_report(
     path: Path,
     result: Result,
-    contents: "Contents",
+    contents: Summary,
     earlier: Sequence[Earlier],
-    decomposition: "Decomposition | None",
+    decomposition: Decomposition | None,
 ) -> None:
     scripts = [
         files("plotly").joinpath("package_data", "plotly.min.js").read_text(encoding="utf-8"),
@@ -69,6 +68,8 @@ def write_report(
         on_overrides=[f for f in result.findings if f.kind.endswith("overrides")],
         seasons=decomposition.describe() if decomposition else None,
         methods=_METHODS,
+        reasons=REASONS,
+        bounds=list(BOUNDS),
         data={"total": top.chart, "steps": _error_by_step(contents)},
         headings=HEADINGS | PERCENTAGES,
         scripts=scripts,
@@ -92,11 +93,11 @@ def _overrides(result: Result) -> pd.DataFrame:
     table = table.loc[change.nlargest(OVERRIDES_SHOWN).index]
     return table.assign(
         series=series_names(table[result.key_columns]),
-        period=period_names(pd.Index(table["period"]), result.panel.timeline.frequency),
+        period=result.panel.timeline.names(pd.Index(table["period"])),
     )
 
 
-def _error_by_step(contents: "Contents") -> list[dict[str, Any]]:
+def _error_by_step(contents: Summary) -> list[dict[str, Any]]:
     by_step, live = contents.backtest.by_step, contents.track_record.by_step
     curves = {}
     if len(by_step):

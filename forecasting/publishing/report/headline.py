@@ -10,18 +10,9 @@ import pandas as pd
 from rollcast.forecasting.arrays import Floats, ratio
 from rollcast.forecasting.publishing.earlier import Earlier, to_compare_with
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.series.columns import ALL, NUMBERS, period_names
+from rollcast.forecasting.series.columns import ALL, NUMBERS
 from rollcast.forecasting.series.hierarchy import bridged_history, hierarchy_of
 
-UNITS = {
-    "hourly": "hour",
-    "daily": "day",
-    "weekly": "week",
-    "monthly": "month",
-    "quarterly": "quarter",
-    "yearly": "year",
-    "undated": "period",
-}
 _SPANS_SHOWN = 12
 
 
@@ -86,14 +77,12 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
     chart["before"] = before.tolist()
     back = -(-horizon // panel.season) * panel.season
     comparable = history[-back:][:horizon].sum() if back <= panel.length else np.nan
-    cutoff, first, last, *compared = period_names(
-        panel.timeline.labels(
-            panel.length + np.array([-1, 0, horizon - 1, -back, horizon - 1 - back])
-        ),
-        panel.timeline.frequency,
+    cutoff, first, last, *compared = (
+        panel.timeline.name(panel.length + step)
+        for step in (-1, 0, horizon - 1, -back, horizon - 1 - back)
     )
     return Headline(
-        unit=UNITS[panel.timeline.frequency],
+        unit=panel.timeline.unit,
         cutoff=cutoff,
         first=first,
         last=last,

@@ -5,20 +5,18 @@ import gzip
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.publishing.backtest_tables import WINDOWS_KEPT, BacktestTables
 from rollcast.forecasting.publishing.earlier import Earlier, to_compare_with
 from rollcast.forecasting.publishing.report.headline import axis
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.series.columns import NUMBERS, period_names, series_names
+from rollcast.forecasting.series.columns import NUMBERS, series_names
 from rollcast.forecasting.series.hierarchy import hierarchy_of
-
-if TYPE_CHECKING:
-    from rollcast.forecasting.decomposition import Decomposition
 
 BYTES_PER_NUMBER = 2.6
 MAX_HISTORY = 2000
@@ -41,7 +39,7 @@ def pack_series(
     result: Result,
     earlier: Sequence[Earlier],
     backtest: BacktestTables,
-    decomposition: "Decomposition | None",
+    decomposition: Decomposition | None,
     *,
     first: Ints,
     max_bytes: int,
@@ -68,7 +66,7 @@ def _packed(
     result: Result,
     earlier: Sequence[Earlier],
     backtest: BacktestTables,
-    decomposition: "Decomposition | None",
+    decomposition: Decomposition | None,
     rows: Ints,
     periods: int,
 ) -> str:
@@ -114,7 +112,7 @@ def _packed(
 
     timeline = panel.timeline.labels(np.arange(origin, panel.length + horizon))
     header |= {"lines": lines, "axis": axis(timeline), "cutoff": periods}
-    header["periods"] = period_names(timeline[periods:], panel.timeline.frequency)
+    header["periods"] = panel.timeline.names(timeline[periods:])
     planes = np.concatenate([block.ravel() for block in blocks]).view(np.uint8).reshape(-1, 4).T
     packed = gzip.compress(json.dumps(header).encode() + b"\n" + planes.tobytes(), 4, mtime=0)
     return base64.b64encode(packed).decode()

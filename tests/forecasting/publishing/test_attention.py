@@ -22,6 +22,8 @@ def test_each_kind_of_trouble_is_listed_with_the_largest_first(tmp_path):
     assert contents.attention.listed["series"].iloc[0] == "s000"
     outlier = contents.attention.listed.query("reason == 'Outlier'")["detail"].iloc[0]
     assert outlier.startswith(f"Dec 2015 was {values[0, -1]:,.0f}")
+    facts = contents.attention.listed.query("kind == 'outlier'")["fields"].iloc[0]
+    assert (facts["period"], facts["value"]) == ("Dec 2015", values[0, -1])
     assert contents.attention.series == len(reasons)
 
     # Publishing the month again, as after a change of overrides, hides none of its news.

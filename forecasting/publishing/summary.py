@@ -1,0 +1,20 @@
+"""What a publication says besides its table."""
+
+from dataclasses import dataclass
+
+from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.publishing.attention import Attention
+from rollcast.forecasting.publishing.backtest_tables import BacktestTables
+from rollcast.forecasting.publishing.track_record import TrackRecord
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """`total` sums the bottom level's forecasts."""
+
+    name: str
+    total: float
+    track_record: TrackRecord
+    attention: Attention
+    backtest: BacktestTables
+    findings: tuple[Finding, ...]
