@@ -1,7 +1,6 @@
 """Train one network through rising cutoffs, each time going on from the weights of the last."""
 
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,12 +11,10 @@ from rollcast.forecasting.models.recurrent.backend import tf
 from rollcast.forecasting.models.recurrent.cells import Tensors
 from rollcast.forecasting.models.recurrent.examples import reach_of, rolling_examples
 from rollcast.forecasting.models.recurrent.losses import Goals, goals_for, member_losses
+from rollcast.forecasting.models.recurrent.options import NetworkOptions
 from rollcast.forecasting.models.recurrent.training import Trainer
 from rollcast.forecasting.models.recurrent.views import Viewer
 from rollcast.forecasting.panel import Panel
-
-if TYPE_CHECKING:
-    from rollcast.forecasting.models.recurrent.networks import Network
 
 BATCH = 128
 # Few examples get few updates, so that a guided network stays near its anchor.
@@ -35,7 +32,7 @@ DECAY = 3e-4
 class Fitter:
     """Traces its graph once, however many panels and cutoffs it is given."""
 
-    def __init__(self, options: "Network", viewer: Viewer, architecture: Architecture) -> None:
+    def __init__(self, options: NetworkOptions, viewer: Viewer, architecture: Architecture) -> None:
         self._options, self._viewer, self._architecture = options, viewer, architecture
         self._trainer = Trainer(self._losses, optimiser=options.optimizer, clip=1.0, decay=DECAY)
 
