@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from rollcast.deployments import terminal
@@ -99,7 +99,9 @@ def _load_while_the_server_starts(workspace: Path) -> None:
 
     # The user's own store is first reached in a task, which retries.
     if not os.environ.get("MLFLOW_TRACKING_URI"):
-        open_store(workspace)
+        # The flow meets the same fault again, and knows whether it can do without the store.
+        with suppress(Exception):
+            open_store(workspace)
 
 
 def _deliver_records() -> None:

@@ -1,5 +1,6 @@
 """What every task shares: no cache, retries for passing faults only, and no secrets in errors."""
 
+import logging
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,6 +9,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from prefect import State, Task
 from prefect.cache_policies import NO_CACHE
+from prefect.context import FlowRunContext, TaskRunContext
 from prefect.futures import PrefectFuture
 from prefect.logging import get_run_logger
 from prefect.utilities.annotations import quote
@@ -34,6 +36,9 @@ class _Stage(Task[Arguments, Value]):
     """
 
     def __call__(self, *arguments: Any, **options: Any) -> Value:  # type: ignore[override]
+        if not _is_in_a_flow():
+            # A rollback must work with no Prefect server.
+            return self.fn(*arguments, **options)
         return _quoted(super().__call__, arguments, options)
 
     def submit(self, *arguments: Any, **options: Any) -> PrefectFuture[Value]:  # type: ignore[override]
@@ -80,7 +85,8 @@ def explained() -> Iterator[None]:
     except (Refusal, Failure):
         raise
     except Exception as error:
-        get_run_logger().error("%s", redacted(traceback.format_exc()))
+        log = get_run_logger() if _is_in_a_flow() else logging.getLogger("command")
+        log.error("%s", redacted(traceback.format_exc()))
         if _mlflow_is_away(error):
             raise PassingFault(f"MLflow could not be reached. {in_one_line(error)}") from None
         raise Failure(in_one_line(error)) from None
@@ -93,6 +99,10 @@ def reaching_database() -> Iterator[None]:
         yield
     except Failure as failure:
         raise PassingFault(str(failure)) from None
+
+
+def _is_in_a_flow() -> bool:
+    return bool(FlowRunContext.get() or TaskRunContext.get())
 
 
 def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:

@@ -1,18 +1,14 @@
 """The MLflow store: the user's if MLFLOW_TRACKING_URI is set, and otherwise the workspace's."""
 
 import os
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
-from urllib.parse import quote, urlsplit
-from uuid import uuid4
-
-from filelock import FileLock
+from urllib.parse import urlsplit
 
 from rollcast.forecasting.errors import Refusal, missing_driver
 from rollcast.forecasting.publishing.workspace import mlflow_folder
 from rollcast.forecasting.settings.credentials import without_login
+from rollcast.tasks import own_tracking_store
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -24,29 +20,31 @@ _CLIENT_DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1",
     "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",
 }
-_PATH_COLUMNS = (
-    ("experiments", "artifact_location"),
-    ("runs", "artifact_uri"),
-    ("model_versions", "source"),
-    ("model_versions", "storage_location"),
-)
 
 
 def tracking_uri(workspace: Path) -> str:
-    return os.environ.get("MLFLOW_TRACKING_URI") or _sqlite(mlflow_folder(workspace) / "mlflow.db")
+    return os.environ.get("MLFLOW_TRACKING_URI") or own_tracking_store.uri_of(_own_file(workspace))
+
+
+def refuse_databricks() -> None:
+    for variable in ("MLFLOW_TRACKING_URI", "MLFLOW_REGISTRY_URI"):
+        if os.environ.get(variable, "").startswith(("databricks", "uc:")):
+            raise Refusal(
+                f"{variable} names Databricks or Unity Catalog, which Rollcast does not support: "
+                "they need experiments named as paths, and models in three parts. Unset it, or "
+                "name an MLflow server or database."
+            )
 
 
 def open_store(workspace: Path) -> "MlflowClient":
-    """A client, on a store that is created first if it is the workspace's and is new."""
+    """A client. The workspace's own store is first created, rebuilt or migrated, as it needs."""
+    refuse_databricks()
     for variable, value in _CLIENT_DEFAULTS.items():
         os.environ.setdefault(variable, value)
     from mlflow import MlflowClient
 
-    uri, folder = tracking_uri(workspace), mlflow_folder(workspace)
-    if uri == _sqlite(file := folder / "mlflow.db"):
-        if not file.exists():
-            _create(file)
-        _follow_move(file)
+    if (uri := tracking_uri(workspace)) == own_tracking_store.uri_of(_own_file(workspace)):
+        own_tracking_store.make_ready(_own_file(workspace))
     try:
         return MlflowClient(uri, os.environ.get("MLFLOW_REGISTRY_URI") or uri)
     except ImportError as error:
@@ -84,36 +82,5 @@ def running_ui() -> str | None:
     return os.environ.get(MLFLOW_UI_VARIABLE)
 
 
-def _create(file: Path) -> None:
-    """Under another name first: a migration that is cut short leaves a store that never opens."""
-    from mlflow import MlflowClient
-
-    file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(file.with_name(".lock")):
-        if file.exists():
-            return
-        for leftover in file.parent.glob(".new-*"):
-            leftover.unlink()
-        draft = file.with_name(f".new-{uuid4().hex}.db")
-        MlflowClient(_sqlite(draft), _sqlite(draft))
-        draft.rename(file)
-
-
-def _follow_move(file: Path) -> None:
-    """MLflow keeps absolute paths, and has no call to change them. A workspace that was moved or
-    copied would write to its old place, and prune there."""
-    new, marker = f"{file.parent.as_uri()}/artifacts/", "/mlflow/artifacts/"
-    with closing(sqlite3.connect(file, timeout=60)) as store, store:
-        places = [row[0] for row in store.execute("SELECT artifact_location FROM experiments")]
-        own = (place for place in places if place.startswith("file:") and marker in place)
-        for old in {place.rpartition(marker)[0] + marker for place in own} - {new}:
-            for table, column in _PATH_COLUMNS:
-                store.execute(
-                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
-                    f"WHERE instr({column}, :old) = 1",
-                    {"old": old, "new": new},
-                )
-
-
-def _sqlite(file: Path) -> str:
-    return f"sqlite:///{quote(str(file), safe='/ ')}"
+def _own_file(workspace: Path) -> Path:
+    return mlflow_folder(workspace) / "mlflow.db"

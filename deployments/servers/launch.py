@@ -5,10 +5,13 @@ import secrets
 import socket
 from pathlib import Path
 
+from filelock import FileLock
+
 from rollcast.deployments.environment import use_own_prefect
 from rollcast.deployments.servers.addresses import credentials, is_loopback, listen, url_of
 from rollcast.deployments.servers.process import ServerProcess
 from rollcast.forecasting.publishing.workspace import mlflow_folder
+from rollcast.tasks import sqlite_stores
 
 _ALWAYS = {
     # `prefect_app` migrates under a lock instead.
@@ -47,8 +50,18 @@ def prefect_with_ui(workspace: Path, listener: socket.socket) -> ServerProcess:
 def _prefect(
     workspace: Path, listener: socket.socket, login: str | None, variables: dict[str, str]
 ) -> ServerProcess:
+    _set_aside_if_damaged(workspace / "prefect")
     guarded = {"PREFECT_SERVER_API_AUTH_STRING": login} if login else {}
     return ServerProcess("Prefect", listener, _ALWAYS | variables | guarded, workspace)
+
+
+def _set_aside_if_damaged(home: Path) -> None:
+    """Here and not in the server's process, whose log the user does not see."""
+    store = home / "prefect.db"
+    with FileLock(home / "migration.lock"):
+        unused = sqlite_stores.is_empty(store) or (home / "prefect.db.unfinished").exists()
+        if not unused and sqlite_stores.revision_of(store) is None:
+            sqlite_stores.set_aside(store)
 
 
 def mlflow_ui(workspace: Path, listener: socket.socket, store: str) -> ServerProcess:

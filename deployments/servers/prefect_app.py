@@ -7,6 +7,7 @@ from filelock import FileLock
 from starlette.types import ASGIApp
 
 from rollcast.deployments.servers.hosting import host
+from rollcast.tasks import sqlite_stores
 
 DRAIN_SECONDS = 30
 
@@ -34,15 +35,17 @@ def _migrate() -> None:
             asyncio.run(_upgrade())
             return
         made_by = version.read_text() if version.exists() else None
-        if made_by == prefect.__version__ and store.exists():
+        if made_by == prefect.__version__ and not sqlite_stores.is_empty(store):
             return
         unfinished = settings.home / "prefect.db.unfinished"
         if unfinished.exists():
             # SQLite's migrations cannot resume, and a store that was never finished holds nothing.
             for suffix in ("", "-wal", "-shm"):
                 store.with_name(store.name + suffix).unlink(missing_ok=True)
-        if not store.exists():
+        if sqlite_stores.is_empty(store):
             unfinished.touch()
+        elif not any(settings.home.glob(f"prefect.db.before-{prefect.__version__}-*")):
+            sqlite_stores.back_up(store, before=prefect.__version__)
         asyncio.run(_upgrade())
         unfinished.unlink(missing_ok=True)
         version.write_text(prefect.__version__)

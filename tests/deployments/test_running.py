@@ -3,6 +3,8 @@
 import re
 import signal
 import socket
+import sqlite3
+from contextlib import closing
 
 import pandas as pd
 import psutil
@@ -121,3 +123,22 @@ def test_a_prefect_server_that_is_named_but_down_gets_a_clear_message(folder, fi
         done = rollcast("run", "sales.csv", *QUICK, cwd=folder, PREFECT_API_URL=url)
     assert done.returncode == 1
     assert f"The Prefect server at {url} does not answer" in done.stderr
+
+
+def test_damaged_stores_are_set_aside_and_the_champion_is_registered_again(folder, first_runs):
+    stores = [folder / f"forecasts/{name}/{name}.db" for name in ("prefect", "mlflow")]
+    for store in stores:
+        for part in store.parent.glob("*.db-*"):
+            part.unlink()
+        store.write_bytes(b"junk" * 2000)
+    done = rollcast("run", "sales.csv", *QUICK, "--force", cwd=folder)
+    assert done.returncode == 0, done.stderr
+    assert done.stderr.count("was damaged") == 2
+    for store in stores:
+        (kept,) = store.parent.glob("*.db.damaged-*")
+        assert kept.read_bytes() == b"junk" * 2000
+    assert prefect_rows(folder, "SELECT state_name FROM flow_run") == [("Published",)]
+    champion = "model_version_tags JOIN registered_model_aliases USING (name, version)"
+    with closing(sqlite3.connect(stores[1])) as registry:
+        tags = dict(registry.execute(f"SELECT key, value FROM {champion}"))
+    assert int(tags["publication"]) == int((folder / "forecasts/sales/current").resolve().name)

@@ -6,7 +6,7 @@ import pytest
 
 from rollcast.deployments.environment import set_defaults
 from rollcast.deployments.servers.launch import private_prefect
-from rollcast.tasks import tracking_store
+from rollcast.tasks import own_tracking_store
 
 
 @pytest.fixture(scope="session")
@@ -26,7 +26,7 @@ def copy_of_a_new_mlflow_store(prefect_variables, tmp_path_factory):
     """Creating a store takes seconds. The tests of the command line do it for real."""
     empty = tmp_path_factory.mktemp("mlflow") / "mlflow.db"
     with patch.dict(os.environ, prefect_variables):
-        tracking_store._create(empty)
+        own_tracking_store.create(empty)
 
     def copy(file):
         file.parent.mkdir(parents=True, exist_ok=True)
@@ -40,7 +40,7 @@ def prefect_api(prefect_variables, copy_of_a_new_mlflow_store):
     """Flows that this module calls, here or in child processes, use that server."""
     with (
         patch.dict(os.environ, prefect_variables),
-        patch.object(tracking_store, "_create", copy_of_a_new_mlflow_store),
+        patch.object(own_tracking_store, "create", copy_of_a_new_mlflow_store),
     ):
         os.environ.pop("MLFLOW_TRACKING_URI", None)
         from prefect.context import SettingsContext, root_settings_context
