@@ -10,7 +10,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from rollcast.deployments import terminal
 from rollcast.deployments.commands import inspecting, publications, running, serving, studies
-from rollcast.deployments.environment import set_defaults
+from rollcast.deployments.environment import refuse_windows, set_defaults
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.settings.credentials import in_one_line
 
@@ -46,11 +46,14 @@ COMMANDS: list[Callable[..., None]] = [
 for position, command in enumerate(COMMANDS):
     app.command(command, sort_key=position)
 app.command(studies.study)
+_NEED_SERVERS = {"run", "serve", "forecast", "backtest", "rollback", "study"}
 
 
 def dispatch(arguments: list[str]) -> int:
     """Run a command, and return its exit status."""
     try:
+        if _NEED_SERVERS & set(arguments[:1]) and not {"-h", "--help"} & set(arguments):
+            refuse_windows()
         app(arguments, print_error=False, exit_on_error=False)
     except CycloptsError as error:
         error.verbose = False

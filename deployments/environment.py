@@ -1,8 +1,11 @@
 """The variables that Prefect, MLflow and TensorFlow read when they are imported."""
 
 import os
+import platform
 from pathlib import Path
 from urllib.parse import urlsplit
+
+from rollcast.forecasting.errors import Refusal
 
 # The user's own values win over these.
 DEFAULTS = {
@@ -23,6 +26,15 @@ DEFAULTS = {
 
 def set_defaults() -> None:
     os.environ.update(DEFAULTS | dict(os.environ))
+
+
+def refuse_windows() -> None:
+    """Runs need symbolic links and signals, and their servers inherit a socket."""
+    if platform.system() == "Windows":
+        raise Refusal(
+            "This command does not run on Windows. Use it in WSL, the Windows Subsystem for Linux, "
+            "with the workspace on its own disk."
+        )
 
 
 def use_own_prefect(workspace: Path, url: str, credentials: str | None) -> None:

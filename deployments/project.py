@@ -1,6 +1,7 @@
 """From what the user typed to a project's settings."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -49,6 +50,16 @@ def settings_of(target: str | None, changes: dict[str, Any]) -> Settings:
         return stated
     terminal.note(f"Using {file}, which holds this project. Give another --name to do without.")
     return read_project(file, anchored({"data": target, "query": None} | changes, Path.cwd()))
+
+
+def naming_settings(target: str | None, changes: dict[str, Any]) -> Settings:
+    """Enough to name the project and its webhook, even if other settings are refused."""
+    with suppress(Refusal):
+        return settings_of(target, changes)
+    naming = ("name", "data", "webhook_env")
+    changes = {name: value for name, value in changes.items() if name in naming}
+    file = project_file(target, changes)
+    return read_project(file, changes, only=naming) if file else stated_settings(target, changes)
 
 
 def settings_with_data(

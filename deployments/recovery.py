@@ -33,6 +33,17 @@ class Recovery:
     projects: Mapping[UUID, Settings]
     own_server: bool
 
+    def follow_moved_projects(self) -> None:
+        """A run that is still owed holds the path that its project had when it was scheduled."""
+        for deployment in self.projects:
+            path = self.client.read_deployment(deployment).parameters["project"]
+            owed = {"type": {"any_": [StateType.SCHEDULED, *IN_FLIGHT]}}
+            for run in self._runs(deployment_id={"any_": [deployment]}, state=owed):
+                if due_time(run) and run.parameters.get("project") != path:
+                    self.client.update_flow_run(
+                        run.id, parameters=run.parameters | {"project": path}
+                    )
+
     def merge_missed_runs(self) -> None:
         """Every run reads the latest data, so one catches up on any number of missed months."""
         for deployment in self.projects:

@@ -36,6 +36,7 @@ def run_deployments(
         own_server = any(server.title == "Prefect" for server in servers)
         recovery = Recovery(client, projects, own_server)
         recovery.merge_missed_runs()
+        recovery.follow_moved_projects()
         watch = _Watch(recovery, servers)
         watch.start()
         try:

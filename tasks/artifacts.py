@@ -1,6 +1,7 @@
 """What a finished run shows in the Prefect UI."""
 
 import re
+from zlib import crc32
 
 import pandas as pd
 from prefect.artifacts import create_markdown_artifact
@@ -10,7 +11,7 @@ from rollcast.forecasting.runs.status import Status
 
 def show(project: str, status: Status) -> None:
     """Keys are per project, so that the UI lists each project's runs as versions."""
-    prefix = re.sub(r"[^a-z0-9]+", "-", project.lower()).strip("-") or "project"
+    prefix = key_of(project)
     pages = {
         "leaderboard": _table(status.leaderboard),
         "findings": "\n".join(f"- {as_text(finding.message)}" for finding in status.findings),
@@ -19,6 +20,12 @@ def show(project: str, status: Status) -> None:
     for key, page in pages.items():
         if page:
             create_markdown_artifact(page, f"{prefix}-{key}", as_text(status.message))
+
+
+def key_of(project: str) -> str:
+    """Prefect takes only a to z, digits and dashes. A checksum stands in for other letters."""
+    words = re.findall(r"[a-z0-9]+", project.lower())
+    return "-".join(words if project.isascii() else [*words, f"{crc32(project.encode()):08x}"])
 
 
 def as_text(text: str) -> str:

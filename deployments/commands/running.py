@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rollcast.deployments import terminal
+from rollcast.deployments.commands.telling import telling_the_webhook, told_by_the_flow
 from rollcast.deployments.flags import SettingFlags, given
 from rollcast.deployments.project import Target, settings_with_data
 
@@ -27,7 +28,8 @@ def run(data: Target = None, /, *, force: bool = False, flags: SettingFlags = No
     Args:
         force: Publish even if the data looks broken, nothing changed, or the champion is better.
     """
-    run_flow("retrain", _prepare(data, flags, force=force))
+    with telling_the_webhook(data, given(flags)):
+        run_flow("retrain", _prepare(data, flags, force=force))
 
 
 def forecast(data: Target = None, /, *, force: bool = False, flags: SettingFlags = None) -> None:
@@ -36,12 +38,13 @@ def forecast(data: Target = None, /, *, force: bool = False, flags: SettingFlags
     Args:
         force: Publish even if the data looks broken, or nothing changed.
     """
-    request = _prepare(data, flags, force=force)
-    from rollcast.forecasting.runs.plan import check_champion
+    with telling_the_webhook(data, given(flags)):
+        request = _prepare(data, flags, force=force)
+        from rollcast.forecasting.runs.plan import check_champion
 
-    if request.inputs is not None:
-        check_champion(request, request.inputs)
-    run_flow("forecast", request)
+        if request.inputs is not None:
+            check_champion(request, request.inputs)
+        run_flow("forecast", request)
 
 
 def backtest(
@@ -62,18 +65,22 @@ def run_flow(name: str, request: "Request", **parameters: Any) -> None:
         from rollcast.flows.launch import launch
 
         flow = getattr(import_module(f"rollcast.flows.{name}"), name)
-        _say_status(launch(flow, request, **parameters))
+        with told_by_the_flow():
+            status = launch(flow, request, **parameters)
+        say_status(status)
 
 
 def _prepare(data: str | None, flags: Any, **options: Any) -> "Request":
     """Everything that can be refused is refused here, before any server starts."""
     settings = settings_with_data(data, given(flags))
     from rollcast.forecasting.runs.request import Request
+    from rollcast.tasks.tracking_store import refuse_databricks
 
+    refuse_databricks()
     return Request.prepare(settings, **options)
 
 
-def _say_status(status: "Status") -> None:
+def say_status(status: "Status") -> None:
     board = status.leaderboard
     if not board.empty:
         terminal.say()

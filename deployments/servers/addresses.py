@@ -43,11 +43,16 @@ def listen(host: str = LOOPBACK, port: int = 0, *, flag: str = "--port") -> sock
         family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
-        if getattr(error, "errno", None) == errno.EADDRINUSE:
-            message = f"Port {port} is in use. Stop what uses it, or choose another with {flag}."
-        else:
-            message = f"Cannot listen on {host}, port {port}: {error}. Check --host and {flag}."
-        raise Refusal(message) from None
+        # systemd starts `serve` again after a Failure, and not after a Refusal.
+        code = getattr(error, "errno", None)
+        if code == errno.EADDRINUSE:
+            raise Failure(
+                f"Port {port} is in use. Stop what uses it, or choose another with {flag}."
+            ) from None
+        ending = Failure if code in (errno.EADDRNOTAVAIL, socket.EAI_AGAIN) else Refusal
+        raise ending(
+            f"Cannot listen on {host}, port {port}: {error}. Check --host and {flag}."
+        ) from None
 
 
 def url_of(listener: socket.socket) -> str:

@@ -16,6 +16,7 @@ from tests.conftest import ROOT
 from tests.deployments.projects import write_project, write_sales
 from tests.postgres import PASSWORD
 from tests.processes import finish, start
+from tests.projects import webhook
 
 
 @pytest.fixture
@@ -160,3 +161,28 @@ def test_an_unexpected_error_is_one_line_and_status_1(rollcast, tmp_path, monkey
 def test_the_manual_lists_every_setting_and_no_other():
     page = (ROOT / "docs/settings.md").read_text().partition("## Settings")[2]
     assert set(re.findall(r"^\| `([a-z_]+)` \|", page, re.MULTILINE)) == set(Settings.model_fields)
+
+
+@pytest.mark.parametrize("command", ["run", "serve", "forecast", "backtest", "rollback", "study"])
+def test_windows_is_refused_at_once_and_pointed_to_wsl(rollcast, tmp_path, monkeypatch, command):
+    monkeypatch.setattr("platform.system", lambda: "Windows")
+    status, _, said = rollcast(command)
+    assert status == 2 and "WSL" in said
+    assert rollcast(command, "--help")[0] == 0
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("command", ["run", "forecast"])
+@pytest.mark.parametrize("line", ['value = "absent"', "horizn = 3", "seed = 'x'"])
+def test_a_refusal_before_any_server_starts_is_posted(
+    rollcast, tmp_path, monkeypatch, command, line
+):
+    write_project(tmp_path, 'webhook_env = "HOOK"', line)
+    with webhook() as (url, heard):
+        monkeypatch.setenv("HOOK", url)
+        status, _, said = rollcast(command)
+        rollcast("backtest")
+    assert status == 2
+    assert [(n["project"], n["status"], n["message"]) for n in heard] == [
+        ("sales", "refused", said.strip())
+    ]

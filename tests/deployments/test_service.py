@@ -1,4 +1,4 @@
-"""One workspace: a plain run, `serve`, two months of downtime, and `serve` again."""
+"""One workspace: a plain run, `serve`, a move and two months of downtime, and `serve` again."""
 
 import json
 import re
@@ -13,9 +13,12 @@ from playwright.sync_api import expect
 
 from tests import projects
 from tests.browser import browser_page
+from tests.conftest import ROOT
 from tests.deployments.projects import prefect_rows, write_project, write_sales
 from tests.deployments.served import FREE_PORTS, served
 from tests.processes import eventually, has_ended, listening_addresses, rollcast
+
+UNIT = ROOT / "deployments/rollcast.service"
 
 
 @pytest.fixture(scope="module")
@@ -26,19 +29,20 @@ def webhook():
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("served")
-    write_project(folder, 'webhook_env = "HOOK"', 'timezone = "Asia/Tokyo"')
-    return folder
+    return tmp_path_factory.mktemp("served") / "moved"
 
 
 @pytest.fixture(scope="module")
 def before_downtime(folder, webhook):
-    assert rollcast("run", cwd=folder, **webhook.variables).returncode == 0
-    with served(folder, **webhook.variables) as first:
+    (origin := folder.with_name("origin")).mkdir()
+    write_project(origin, 'webhook_env = "HOOK"', 'timezone = "Asia/Tokyo"')
+    assert rollcast("run", cwd=origin, **webhook.variables).returncode == 0
+    with served(origin, **webhook.variables) as first:
         scheduled = eventually(lambda: first.runs("Scheduled"), "the scheduler")
         abandoned = first.start_run("backtest", state={"type": "RUNNING"})
         family = first.family()
         stopped = first.stop(signal.SIGINT)
+    origin.rename(folder)
     return SimpleNamespace(scheduled=scheduled, abandoned=abandoned, family=family, stopped=stopped)
 
 
@@ -158,13 +162,15 @@ def test_another_page_can_drive_neither_api(service, headers):
         assert service.http.post(url, json={}, headers=headers).status_code == 403
 
 
-def test_a_port_in_use_gets_a_clear_message(tmp_path):
+def test_a_port_in_use_gets_a_clear_message_and_systemd_tries_again(tmp_path):
     write_project(tmp_path)
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
         done = rollcast("serve", "--prefect-port", 0, "--mlflow-port", port, cwd=tmp_path)
     message = f"Port {port} is in use. Stop what uses it, or choose another with --mlflow-port.\n"
-    assert (done.returncode, done.stderr) == (2, message)
+    assert done.stderr.startswith(message)
+    never_restarted = re.search(r"RestartPreventExitStatus=(.*)", UNIT.read_text())[1].split()
+    assert str(done.returncode) not in ["0", *never_restarted]
 
 
 @pytest.mark.parametrize("line", ['cron = "monthly"', 'timezone = "Paris"'])
