@@ -2,7 +2,7 @@ BIN := .venv/bin
 LAYERS := deployments flows forecasting tasks
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt
 
-.PHONY: install demo test test-slow benchmark lint pin
+.PHONY: install demo test test-ci test-slow benchmark lint pin
 
 install: .venv/installed
 
@@ -11,6 +11,9 @@ demo: install
 
 test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
+
+test-ci: .venv/installed-dev
+	$(BIN)/pytest -n 2 --dist loadfile -m "not slow or ci" --durations 20
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow

@@ -8,6 +8,8 @@ from tests.mariadb import mariadb_server
 from tests.postgres import postgres_server
 
 ROOT = Path(__file__).parent.parent
+PUBLIC_DATA = Path(os.environ.get("ROLLCAST_DATA", ROOT.parent / "shared" / "data"))
+NO_PUBLIC_DATA = "no public data: set ROLLCAST_DATA"
 
 
 def pytest_configure():
@@ -15,13 +17,19 @@ def pytest_configure():
     signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
+def pytest_terminal_summary(terminalreporter):
+    skipped = terminalreporter.stats.get("skipped", [])
+    if count := sum(NO_PUBLIC_DATA in str(report.longrepr) for report in skipped):
+        warning = f"{count} TESTS DID NOT RUN: THERE IS NO PUBLIC DATA IN {PUBLIC_DATA}"
+        terminalreporter.write_sep("!", warning, yellow=True, bold=True)
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data sets. Tests that need it skip where it is absent."""
-    folder = Path(os.environ.get("ROLLCAST_DATA", ROOT.parent / "shared" / "data"))
-    if not folder.is_dir():
-        pytest.skip("no public data: set ROLLCAST_DATA")
-    return folder
+    if not PUBLIC_DATA.is_dir():
+        pytest.skip(NO_PUBLIC_DATA)
+    return PUBLIC_DATA
 
 
 @pytest.fixture(scope="session")

@@ -27,14 +27,20 @@ def wheel(folder):
     return next(folder.glob("*.whl"))
 
 
-@pytest.mark.parametrize("source", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
-def test_the_last_commit_installs_and_runs_beside_a_users_own_tasks_py(tmp_path, source):
-    programs, work = tmp_path / "venv/bin", tmp_path / "work"
+def install(folder, package, pins):
+    """The programs of a new environment, and a user's folder with sales.csv."""
+    programs, work = folder / "venv/bin", folder / "work"
     uv("venv", "--python", sys.executable, programs.parent)
-    pins = ROOT / "constraints.txt"
-    uv("pip", "install", "--python", programs / "python", "-c", pins, source(tmp_path))
+    uv("pip", "install", "--python", programs / "python", "-c", pins, package)
     work.mkdir()
     write_sales(work)
+    return programs, work
+
+
+@pytest.mark.ci
+@pytest.mark.parametrize("source", [wheel, lambda _: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
+def test_the_last_commit_installs_and_runs_beside_a_users_own_tasks_py(tmp_path, source):
+    programs, work = install(tmp_path, source(tmp_path), ROOT / "constraints.txt")
     (work / "tasks.py").write_text("MINE = True")
 
     done = finish(start(programs / "rollcast", "run", "sales.csv", "--horizon", 3, cwd=work))
@@ -51,3 +57,20 @@ for name in ("prefect.yaml", "rollcast.service"):
 """
     beside = finish(start(programs / "python", "-c", script, cwd=work))
     assert beside.returncode == 0, beside.stderr
+
+
+def test_the_lowest_declared_versions_work(tmp_path, postgres):
+    pins, url = tmp_path / "lowest.txt", postgres.database()
+    lowest = ("--resolution", "lowest-direct", "--extra", "postgres", "--python", sys.executable)
+    uv("pip", "compile", ROOT / "pyproject.toml", *lowest, "-o", pins)
+    programs, work = install(tmp_path, f"{wheel(tmp_path)}[postgres]", pins)
+    pd.read_csv(work / "sales.csv").to_parquet(work / "sales.parquet")
+
+    options = "--horizon 3 --levels total --holidays US --out latest.xlsx --publish-env WAREHOUSE"
+    command = (programs / "rollcast", "run", "sales.parquet", *options.split())
+    done = finish(start(*command, cwd=work, WAREHOUSE=url))
+    assert done.returncode == 0, done.stderr
+    assert "failed" not in done.stdout
+    # Three items and their total, for three months.
+    assert len(pd.read_sql("SELECT * FROM sales_forecast", url)) == 12
+    assert (work / "latest.xlsx").exists()
