@@ -12,7 +12,7 @@ from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.evaluate import Evaluation, evaluate
 from rollcast.forecasting.evaluation.fallback import fallbacks, model_labels
 from rollcast.forecasting.evaluation.forecaster import Forecaster
-from rollcast.forecasting.evaluation.windows import Windows, plan_windows
+from rollcast.forecasting.evaluation.windows import Windows, check_horizon, plan_windows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.ingest.files import check_out
@@ -61,6 +61,7 @@ def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
     A faulty level, country or overrides file is refused here, before anything is trained.
     """
     horizon = settings.horizon or ingested.panel.timeline.default_horizon
+    check_horizon(ingested.panel, horizon)
     panel = with_totals(with_drivers(ingested.panel, settings, horizon=horizon), settings.levels)
     panel = replace(panel, keys=panel.keys.rename(columns=key_renames(panel.keys)))
     if panel.timeline.frequency == "undated":

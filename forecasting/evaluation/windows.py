@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.panel import Panel
 
 MIN_SCORED_HISTORY = 2
@@ -49,6 +50,17 @@ class Windows:
 def sample_rows(panel: Panel, most: int) -> Ints:
     """The same rows at every cutoff. A smaller sample is part of a larger one."""
     return np.sort(np.random.default_rng(0).permutation(len(panel))[: max(most, 1)])
+
+
+def check_horizon(panel: Panel, horizon: int) -> None:
+    """Python, Excel and databases have no date after the year 9999, and holidays look one ahead."""
+    if panel.timeline.first is not None:
+        room = int(panel.timeline.columns(np.array(["9998-01-01"], "M8[s]"))[0]) - panel.length
+        if horizon > room:
+            raise Refusal(
+                f"A horizon of {horizon:,} {panel.timeline.unit}s runs past the last date that "
+                f"can be written. Give a horizon of at most {room:,}."
+            )
 
 
 def plan_windows(panel: Panel, *, horizon: int, count: int) -> Windows:

@@ -4,14 +4,15 @@ from concurrent.futures import BrokenExecutor
 import numpy as np
 import pytest
 
-from rollcast.forecasting.errors import Failure
+from rollcast.forecasting import forecast
+from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.evaluation.backtest import FailedModel, train
 from rollcast.forecasting.evaluation.evaluate import evaluate
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.parallel import map_processes
-from tests.panels import panel_of, seasonal_values
+from tests.panels import long_table, panel_of, seasonal_values
 
 PANEL, WINDOWS = panel_of(seasonal_values(3, 36)), Windows((24, 30), 3, lead_in=(18,))
 
@@ -56,3 +57,11 @@ def test_workers_that_die_fail_the_run_and_not_the_model():
 def test_a_local_worker_that_dies_gets_a_clear_message():
     with pytest.raises(Failure, match=r"A worker process died \(arima, fitting\)"):
         map_processes(os._exit, [1, 1], label="arima, fitting")
+
+
+def test_a_horizon_past_the_last_date_is_refused_and_the_longest_allowed_is_written(tmp_path):
+    yearly = long_table(panel_of(seasonal_values(1, 12), "yearly"))
+    with pytest.raises(Refusal, match="at most 7,976"):
+        forecast(yearly, horizon=10_000, models="naive")
+    forecast(yearly, horizon=7_976, models="naive", holidays="US", out=tmp_path / "far.csv")
+    assert ",9997-01-01," in (tmp_path / "far.csv").read_text().splitlines()[-1]
