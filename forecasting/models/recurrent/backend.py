@@ -9,10 +9,18 @@ from typing import Any
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("TF_ENABLE_ONEDNN_OPTS", "0")
 os.environ.setdefault("TF_FORCE_GPU_ALLOW_GROWTH", "true")
-os.environ.setdefault("KERAS_BACKEND", "tensorflow")
 
-import keras
-import tensorflow as tf
+# Keras reads its backend once, on import. A choice made for other programs is put back for them.
+_chosen, os.environ["KERAS_BACKEND"] = os.environ.get("KERAS_BACKEND"), "tensorflow"
+import keras  # noqa: E402
+import tensorflow as tf  # noqa: E402
+
+os.environ["KERAS_BACKEND"] = _chosen or "tensorflow"
+if keras.backend.backend() != "tensorflow":
+    raise ImportError(
+        f"This program has loaded Keras on {keras.backend.backend()}, and the networks need it on "
+        "TensorFlow. Forecast in another process, or before importing Keras"
+    )
 
 # TensorFlow refuses new settings once a program has used it. That program's settings then stand.
 with suppress(RuntimeError):

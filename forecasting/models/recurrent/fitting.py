@@ -47,14 +47,16 @@ class Fitter:
         for cutoff, share, examples in zip(cutoffs, shares, stages, strict=True):
             inputs = self._architecture.inputs(examples.views)
             weights = weights or self._architecture.start(inputs, rng.spawn(options.members))
-            if len(examples):
+            targets = examples.targets(panel.until(cutoff))
+            data = [*inputs, *goals_for(options.loss, examples.views, targets)]
+            # One example that overflowed would turn every weight into NaN.
+            finite = [np.isfinite(array).all(axis=tuple(range(1, array.ndim))) for array in data]
+            chance = np.exp(RECENCY * (examples.origins - cutoff) / reach) * np.all(finite, axis=0)
+            if chance.any():
                 steps = max(round(share * self._steps(len(examples), panel)), 1)
-                chance = np.exp(RECENCY * (examples.origins - cutoff) / reach)
                 rows = rng.choice(
                     len(examples), (steps, options.members, BATCH), p=chance / chance.sum()
                 )
-                targets = examples.targets(panel.until(cutoff))
-                data = [*inputs, *goals_for(options.loss, examples.views, targets)]
                 weights, losses = self._trainer.run(weights, data, rows, self._rates(steps))
                 curve = np.append(curve, losses.mean(axis=1))
             yield {"weights": weights, "loss": curve}

@@ -1,6 +1,7 @@
 """What every entry in the catalog promises."""
 
 from dataclasses import replace
+from typing import ClassVar
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ from joblib import parallel_config
 from rollcast.forecasting.evaluation.backtest import Candidate, train
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.models.catalog import MODELS, WRAPPERS, build
+from rollcast.forecasting.models.naive import SeasonalNaive
 from rollcast.forecasting.models.saving import load_state, save_state
 from tests.panels import panel_of, seasonal_values
 
@@ -120,3 +122,36 @@ def test_a_longer_horizon_than_was_fitted_is_served(trained):
     forecasts = trained.fitted.predict(PANEL.take(slice(1)), 2 * HORIZON)
     assert forecasts.shape == (1, 2 * HORIZON)
     assert np.isfinite(forecasts).all()
+
+
+def test_series_at_the_limits_of_arithmetic_cost_only_themselves(model):
+    values = seasonal_values(8, LENGTH)
+    values[0] *= 1e-300
+    values[1] *= 1e97
+    values[2, ::7] = 1e100
+    values[2, 1::7] = 1e-100
+    forecasts = trained_on(model, panel_of(values)).future.mean[3:]
+    assert (np.abs(forecasts / values[3:].mean(axis=1, keepdims=True) - 1) < 0.7).all()
+
+
+def planned_lift(model):
+    """What the model adds for a planned promotion, as a share of what promotions always added."""
+    promotion = np.random.default_rng(2).random((4, LENGTH + HORIZON)) < 0.25
+    promotion[:, LENGTH:] = False
+    values = seasonal_values(4, LENGTH) + 60 * promotion[:, :LENGTH]
+    plain = panel_of(values, drivers={"promotion": promotion * 1.0})
+    promotion[:, LENGTH + 2] = True
+    fitted = trained_on(model, plain).fitted
+    planned = replace(plain, drivers={"promotion": promotion * 1.0})
+    return (fitted.predict(planned, HORIZON) - fitted.predict(plain, HORIZON))[:, 2].mean() / 60
+
+
+def test_a_planned_promotion_lifts_the_forecast_as_past_ones_did(model):
+    assert planned_lift(model) == pytest.approx(1, abs=0.3)
+
+
+def test_a_model_that_claims_drivers_and_ignores_them_breaks_the_contract():
+    class Deaf(SeasonalNaive):
+        takes_drivers: ClassVar[bool] = True
+
+    assert planned_lift(Deaf()) == 0

@@ -1,3 +1,7 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
@@ -61,3 +65,15 @@ def test_sparse_series_get_their_mean_where_the_median_is_zero():
     panel = panel_of(5.0 * (rng.random((300, 60)) < 0.2))
     forecast = build("lstm").fit(panel).predict(panel, 12)
     assert forecast.mean() == pytest.approx(5 * 0.2, rel=0.1)
+
+
+def test_networks_train_whatever_backend_other_programs_use_for_keras():
+    program = (
+        "import os; from rollcast.forecasting.models.catalog import build;"
+        "from tests.panels import panel_of, seasonal_values;"
+        "fitted = build({'name': 'nnetar', 'steps': 5}).fit(panel_of(seasonal_values()));"
+        "print(len(fitted.state['loss']), os.environ['KERAS_BACKEND'])"
+    )
+    environment = os.environ | {"KERAS_BACKEND": "torch"}
+    said = subprocess.check_output([sys.executable, "-c", program], env=environment, text=True)
+    assert said == "5 torch\n"
