@@ -6,29 +6,37 @@ from dataclasses import replace
 from datetime import date
 
 import numpy as np
+import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.columns import series_names
 from rollcast.forecasting.settings.planning import PlanningSettings
 from rollcast.forecasting.timeline import MONTHS_IN, Timeline
 
 RUN_UP_DAYS = 7
 MAX_HOLIDAYS = 16
+USUAL_PERIODS = 13
 
 
 def with_drivers(panel: Panel, settings: PlanningSettings, *, horizon: int) -> Panel:
     """Every driver as (series or 1, time + horizon).
 
-    A series that lacks one of a driver's future values loses that driver in the past too. So
-    its backtest, and the intervals drawn from it, are those of the forecast that it really gets.
+    A blank among a series' future values takes the driver's usual value. A series with no future
+    value at all loses that driver in the past too. So its backtest, and the intervals drawn from
+    it, are those of the forecast that it really gets.
     """
     span = panel.length + horizon
     drivers = {}
     for name, values in panel.drivers.items():
         padding = ((0, 0), (0, max(span - values.shape[1], 0)))
         padded = np.pad(values[:, :span].astype(float), padding, constant_values=np.nan)
+        blanks = _blanks(values, panel, horizon)
+        rows = np.flatnonzero(blanks.any(axis=1))
+        usual = _usual(padded[rows], panel)[:, None]
+        padded[rows, -horizon:] = np.where(blanks[rows], usual, padded[rows, -horizon:])
         lacking = panel.live & lacks_future(values, panel, horizon)
         drivers[name] = np.where(lacking[:, None], np.nan, padded)
     if settings.holidays or settings.trading_days:
@@ -37,8 +45,23 @@ def with_drivers(panel: Panel, settings: PlanningSettings, *, horizon: int) -> P
 
 
 def lacks_future(driver: Floats, panel: Panel, horizon: int) -> Bools:
+    """The series that have no value of the driver in the whole horizon."""
     future = driver[:, panel.length : panel.length + horizon]
-    return np.broadcast_to((~np.isnan(future)).sum(axis=1) < horizon, len(panel))
+    return np.broadcast_to(np.isnan(future).all(axis=1), len(panel))
+
+
+def _blanks(driver: Floats, panel: Panel, horizon: int) -> Bools:
+    """(series or 1, horizon): the periods left out of a plan that covers others."""
+    known = ~np.isnan(driver[:, panel.length : panel.length + horizon])
+    known = np.pad(known, ((0, 0), (0, horizon - known.shape[1])))
+    return ~known & known.any(axis=1, keepdims=True)
+
+
+def _usual(driver: Floats, panel: Panel) -> Floats:
+    """The recent median, or else that of all values: no promotion, an open shop, today's price."""
+    recent = driver[:, : panel.length][:, -max(panel.season, USUAL_PERIODS) :]
+    medians = [pd.DataFrame(values).median(axis=1) for values in (recent, driver)]
+    return medians[0].fillna(medians[1]).to_numpy()
 
 
 def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
@@ -46,12 +69,21 @@ def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
     for name, driver in panel.drivers.items():
         if count := int((panel.live & lacks_future(driver, panel, horizon)).sum()):
             message = (
-                "{count:,} series lack a future value of {driver!r}, and are forecast without it. "
+                "{count:,} series have no future value of {driver!r}, and are forecast without it. "
                 "Add rows for the next {horizon} periods, with the value column empty."
             )
             findings.append(
                 Finding.of("missing_driver", count, message, driver=name, horizon=horizon)
             )
+        rows, steps = np.nonzero(_blanks(driver, panel, horizon) & panel.live[:, None])
+        if len(rows):
+            message = (
+                "Future values of {driver!r} that are blank: {count:,}, such as {series} in "
+                "{period}. Those periods are forecast at its usual value."
+            )
+            series = series_names(panel.keys.iloc[rows[:1]]).iloc[0]
+            first = {"series": series, "period": panel.timeline.name(panel.length + steps[0])}
+            findings.append(Finding.of("blank_driver", len(rows), message, driver=name, **first))
     return tuple(findings)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
@@ -53,12 +53,12 @@ class PanelWithTotals(Panel):
 
     def _cut(self, stop: int) -> "PanelWithTotals":
         """Totals are summed afresh: only later periods tell whether a silent series has ended."""
-        past = replace(self, values=self.values[:, :stop])
+        past, sums = replace(self, values=self.values[:, :stop]), self.hierarchy.sums
         bottom = past.take(self.hierarchy.bottom)
-        totals = _totals(bottom, bridged_history(bottom), self.hierarchy.sums)
-        if np.array_equal(totals, past.values[: len(totals)], equal_nan=True):
-            return past
-        return replace(self, values=np.vstack([totals, bottom.values]))
+        totals = _totals(bottom, bridged_history(bottom), sums)
+        if not np.array_equal(totals, past.values[: len(totals)], equal_nan=True):
+            past = replace(self, values=np.vstack([totals, bottom.values]))
+        return replace(past, drivers=_drivers_with_totals(bottom, sums))
 
 
 def hierarchy_of(panel: Panel) -> Hierarchy:
@@ -100,7 +100,7 @@ def with_totals(panel: Panel, levels: Sequence[str]) -> Panel:
         pd.concat(keys, ignore_index=True),
         panel.timeline,
         panel.grace,
-        {name: _with_means(driver, sums) for name, driver in panel.drivers.items()},
+        _drivers_with_totals(panel, sums),
         hierarchy=Hierarchy(sums, pd.Categorical.from_codes(codes, names), tuple(findings)),
     )
 
@@ -129,11 +129,15 @@ def bridged_history(panel: Panel) -> Floats:
     return values
 
 
-def _with_means(driver: Floats, sums: sparse.csr_array) -> Floats:
-    """A total's driver is the mean of its series': their average price, the share on promotion."""
-    if len(driver) == 1:
-        return driver
-    return np.vstack([ratio(sums @ np.nan_to_num(driver), sums @ ~np.isnan(driver)), driver])
+def _drivers_with_totals(panel: Panel, sums: sparse.csr_array) -> dict[str, Floats]:
+    """A total's driver is the mean of its series', by volume: the share of sales on promotion."""
+    drivers = dict(panel.drivers)
+    if own := {name: driver for name, driver in drivers.items() if len(driver) > 1}:
+        weights = sums.multiply(np.nan_to_num(observed_mean(np.abs(panel.values), axis=1))).tocsr()
+        for name, driver in own.items():
+            means = ratio(weights @ np.nan_to_num(driver), weights @ ~np.isnan(driver))
+            drivers[name] = np.vstack([means, driver])
+    return drivers
 
 
 def _groupings(levels: Sequence[str], keys: list[str]) -> list[tuple[str, ...]]:

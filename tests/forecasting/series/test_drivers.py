@@ -68,13 +68,37 @@ def test_an_unknown_place_is_refused(place):
         calendar("monthly", 24, holidays=place)
 
 
-def test_a_series_that_lacks_a_future_value_is_forecast_without_the_driver_and_flagged():
+def test_a_series_with_no_future_value_is_forecast_without_the_driver_and_flagged():
     sales = promoted_sales(3, 0.5, multiplies=True).drop(columns="effect")
     options = {"keys": "item", "value": "sales", "models": "seasonal_naive"}
-    result = forecast(sales[:-1], drivers="promotion", **options)
+    result = forecast(sales[:-12], drivers="promotion", **options)
     plain = forecast(sales.drop(columns="promotion"), **options).table
     lacking = result.table["item"] == "item 002"
     np.testing.assert_allclose(result.table["forecast"][lacking], plain["forecast"][lacking])
     assert not np.allclose(result.table["forecast"][~lacking], plain["forecast"][~lacking])
     assert result.table["model"].str.contains("no future promotion").equals(lacking)
     assert [f.count for f in result.findings if f.kind == "missing_driver"] == [1]
+
+
+@pytest.mark.parametrize("model", ["ets", {"name": "dlm", "harmonics": 1}])
+def test_a_blank_in_a_plan_costs_that_period_alone(model):
+    sales = promoted_sales(3, 0.5, multiplies=True).drop(columns="effect")
+    options = {"keys": "item", "value": "sales", "drivers": "promotion", "models": [model]}
+    april = (sales["item"] == "item 001") & (sales["month"] == "2024-04-01")
+    assert sales["promotion"][april].item() == 1
+    sales.loc[sales.index[april] + 2, "promotion"] = 1
+    blank, cancelled = (
+        forecast(sales.assign(promotion=sales["promotion"].mask(april, cell)), windows=1, **options)
+        for cell in (np.nan, 0)
+    )
+    pd.testing.assert_frame_equal(blank.table, cancelled.table)
+    (finding,) = (f for f in blank.findings if f.kind.endswith("driver"))
+    assert finding.fields == {"driver": "promotion", "series": "item 001", "period": "Apr 2024"}
+
+
+def test_a_blank_takes_an_open_shop_and_the_price_of_late():
+    drivers = {"open": np.arange(52) % 7 > 0, "price": np.where(np.arange(52) < 30, 5, 8)}
+    drivers = {k: np.where(np.arange(52) == 50, np.nan, v)[None] for k, v in drivers.items()}
+    panel = with_drivers(panel_of(np.ones(48), drivers=drivers), PlanningSettings(), horizon=5)
+    assert panel.drivers["open"][0, 48:].tolist() == [1, 0, 1, 1, 1]
+    assert panel.drivers["price"][0, 48:].tolist() == [8] * 5
