@@ -16,15 +16,15 @@ from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
 
 from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.runs.announcing import unannounced
 from rollcast.forecasting.runs.notify import notify
 from rollcast.forecasting.runs.request import Request, form_values
 from rollcast.forecasting.runs.status import Held, Stale, Status
 from rollcast.forecasting.settings.file import read_project
 from rollcast.forecasting.settings.modelling import MAX_HORIZON
 from rollcast.tasks.artifacts import show
-from rollcast.tasks.follow import follow, update_database
+from rollcast.tasks.follow import catch_up, follow
 from rollcast.tasks.recover import close_abandoned_runs
-from rollcast.tasks.register import update_registry
 from rollcast.tasks.schedule import due_time, look_again
 from rollcast.tasks.stage import explained
 from rollcast.tasks.tracking_store import running_ui
@@ -72,6 +72,7 @@ def supervise(
     force: bool = False,
     publish: bool = False,
     publishes: bool = True,
+    catches_up: bool = True,
 ) -> State[Any]:
     """Run the stages with the project locked. The state is named for the way that they ended."""
     # Prefect forwards this logger to its UI, but leaves it at Python's default level.
@@ -84,32 +85,41 @@ def supervise(
             )
             request = replace(request, due=due_time(flow_run))
             publishes = publishes and not request.trial
-            with request.store.locked():
-                _recover(request, publishes)
-                status = follow(request, stages(request)) if publishes else stages(request)
+            status = carry_out(request, stages, publishes=publishes, catches_up=catches_up)
     except (Refusal, Failure) as error:
         ending = next(name for kind, name in _ENDINGS.items() if isinstance(error, kind))
         message = str(error) + " It will look again tomorrow." * look_again(flow_run)
         if publishes:
             _tell(project, request, ending, message)
         return Failed(name=ending.capitalize(), message=message, data=error)
-    if status.name in ("published", "restored"):
-        notify(
-            request.settings,
-            status.name,
-            status.message,
-            version=status.version,
-            links=status.links,
-        )
     show(request.store.name, status)
     return Completed(name=status.name.capitalize(), message=status.message, data=status)
 
 
-def _recover(request: Request, publishes: bool) -> None:
-    close_abandoned_runs(request)
-    update_registry(request)
-    if publishes and request.settings.publish_env is not None:
-        update_database(request)
+def carry_out(
+    request: Request,
+    stages: Callable[[Request], Status],
+    *,
+    publishes: bool = True,
+    catches_up: bool = True,
+) -> Status:
+    """Lock the project and run the stages. However they end, the rest then follows the ledger.
+
+    Args:
+        catches_up: First finish what a run that died after its commit left undone.
+    """
+    with request.store.locked():
+        if not publishes:
+            close_abandoned_runs(request)
+            return stages(request)
+        if unannounced(request.store) and catches_up:
+            catch_up(request)
+        try:
+            status = stages(request)
+        except (Refusal, Failure):
+            catch_up(request)
+            raise
+        return follow(request, status)
 
 
 def _flow_run() -> FlowRun:

@@ -1,22 +1,12 @@
 """Move the ledger: commit a publication, or restore an earlier one."""
 
-from pathlib import Path
-
-from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT, WORKBOOK
-from rollcast.forecasting.publishing.store import Publication
+from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run, StagedRun
-from rollcast.forecasting.runs.status import Status, StatusName
+from rollcast.forecasting.runs.status import Status, files_in
 from rollcast.tasks.links import mlflow_links
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import client_of
-
-_FILES = {
-    "Forecast": FORECAST_CSV,
-    "Workbook": WORKBOOK,
-    "Report": REPORT,
-    "Scores": LEADERBOARD,
-}
 
 
 @stage
@@ -40,7 +30,7 @@ def publish(run: Run, staged: StagedRun) -> Status:
         "Nothing was published: tick publish for that.",
         "evaluated": f"Backtested {manifest.series:,} series. Nothing was published.",
     }[run.plan.destination]
-    links = _files_in(folder) | links
+    links = files_in(folder) | links
     return Status(
         run.plan.destination,
         message,
@@ -58,26 +48,17 @@ def unchanged(request: Request, publication: Publication) -> Status:
         f"publication {publication.version}"
     )
     if publication.standing == "withdrawn":
+        message = f"Nothing was published: it would bring back publication {publication.version}"
         publication = request.store.current() or publication
         message += (
             f", which was rolled back. Publication {publication.version} stays current, and any "
-            "new overrides are not applied"
+            "new settings or overrides are not applied"
         )
-    return _about(publication, "unchanged", f"{message}. --force publishes anyway.")
+    return Status.of(publication, "unchanged", f"{message}. --force publishes anyway.")
 
 
 @stage
 def restore(request: Request, version: int | None) -> Status:
     target = request.store.rollback_target(version)
     request.store.restore(target)
-    message = f"Publication {target.version}, of {target.manifest.cutoff}, is current again."
-    return _about(target, "restored", message)
-
-
-def _about(publication: Publication, name: StatusName, message: str) -> Status:
-    folder = publication.folder
-    return Status(name, message, folder, publication.version, links=_files_in(folder))
-
-
-def _files_in(folder: Path) -> dict[str, str]:
-    return {label: str(folder / name) for label, name in _FILES.items() if (folder / name).exists()}
+    return Status.of_restored(target)

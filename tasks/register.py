@@ -12,7 +12,7 @@ from mlflow.exceptions import MlflowException
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from rollcast.forecasting.publishing import saved_model
-from rollcast.forecasting.publishing.store import Publication
+from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run, StagedRun
 from rollcast.tasks.stage import stage
@@ -20,6 +20,7 @@ from rollcast.tasks.track import PROJECT_TAG, client_of, create_parent
 
 ALIAS = "champion"
 _ID_TAG = "publication_id"
+_UNCOMMITTED_TAG = "uncommitted"
 _MODEL = "model"
 _USAGE = "Give predict() a table of history. It returns the forecast table."
 
@@ -27,7 +28,7 @@ _USAGE = "Give predict() a table of history. It returns the forecast table."
 @stage
 def register(run: Run, staged: StagedRun) -> None:
     """Add a version, which gets the alias only once its publication is committed."""
-    if run.plan.publishes and staged.publication.manifest.id not in _versions(run.request):
+    if run.plan.publishes and staged.publication.manifest.id not in _refilled(run.request):
         _add_version(run.request, staged.publication)
 
 
@@ -35,28 +36,39 @@ def register(run: Run, staged: StagedRun) -> None:
 def update_registry(request: Request) -> None:
     """Make the registry agree with the ledger, whatever happened to either."""
     client, store = client_of(request), request.store
-    versions = _versions(request)
-    if (current := store.current()) is not None:
-        version = versions.get(current.manifest.id) or _add_version(request, current)
-        if str(client.get_registered_model(store.name).aliases.get(ALIAS)) != str(version.version):
+    versions = _refilled(request)
+    if (current := store.current()) and (version := versions.get(current.manifest.id)):
+        champion = client.get_registered_model(store.name).aliases.get(ALIAS)
+        if str(champion) != str(version.version):
             client.set_registered_model_alias(store.name, ALIAS, version.version)
     publications = {p.manifest.id: p for p in store.publications()}
     for key, version in versions.items():
-        never_published = key not in publications
-        # A pruned model stays while someone's own alias points at it.
-        if never_published or not (publications[key].model.exists() or _aliases(client, version)):
+        if key not in publications:
+            # Any other was published once, and may be the last copy of that model.
+            obsolete = _UNCOMMITTED_TAG in version.tags
+        else:
+            if _UNCOMMITTED_TAG in version.tags:
+                client.delete_model_version_tag(store.name, version.version, _UNCOMMITTED_TAG)
+            obsolete = request.settings.keep is not None and not publications[key].model.exists()
+        # A model stays while someone's own alias points at it.
+        if obsolete and not _aliases(client, version):
             get_artifact_repository(str(version.source), client.tracking_uri).delete_artifacts()
             client.delete_model_version(store.name, version.version)
 
 
+def _refilled(request: Request) -> dict[str, ModelVersion]:
+    """This project's versions by the id of their publication, after adding any that it lacks."""
+    store = request.store
+    ours = f"name = '{store.name}' and tags.{PROJECT_TAG} = '{store.ledger().id}'"
+    versions = {v.tags[_ID_TAG]: v for v in client_of(request).search_model_versions(ours)}
+    for publication in store.publications():
+        if publication.manifest.id not in versions and publication.model.exists():
+            versions[publication.manifest.id] = _add_version(request, publication)
+    return versions
+
+
 def _aliases(client: MlflowClient, version: ModelVersion) -> list[str]:
     return client.get_model_version(version.name, version.version).aliases
-
-
-def _versions(request: Request) -> dict[str, ModelVersion]:
-    """This project's versions, by the id of their publication."""
-    ours = f"name = '{request.store.name}' and tags.{PROJECT_TAG} = '{request.store.ledger().id}'"
-    return {v.tags[_ID_TAG]: v for v in client_of(request).search_model_versions(ours)}
 
 
 def _requirement(release: str) -> str:
@@ -93,6 +105,8 @@ def _add_version(request: Request, publication: Publication) -> ModelVersion:
     if not client.search_registered_models(f"name = '{request.store.name}'"):
         client.create_registered_model(request.store.name, description=_USAGE)
     tags = {"publication": manifest.version, "cutoff": manifest.cutoff, _ID_TAG: manifest.id}
+    if publication.standing is None:
+        tags[_UNCOMMITTED_TAG] = "true"
     return client.create_model_version(
         request.store.name,
         f"{run.info.artifact_uri}/{_MODEL}",

@@ -12,8 +12,9 @@ from pathlib import Path
 import pandas as pd
 import tomli_w
 
+from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.publishing.records import Manifest, Training
-from rollcast.forecasting.publishing.store import Publication, Store
+from rollcast.forecasting.publishing.store import Store
 from rollcast.forecasting.settings.file import read_project
 from tests.panels import long_table, panel_of, seasonal_values
 

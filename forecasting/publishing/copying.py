@@ -4,7 +4,7 @@ from pathlib import Path
 
 from rollcast.forecasting.ingest.files import check_out
 from rollcast.forecasting.publishing.contents import export
-from rollcast.forecasting.publishing.store import Publication
+from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.settings import Settings
 
 

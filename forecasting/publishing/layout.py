@@ -1,14 +1,11 @@
 """Where a publication keeps its files, and the details that later runs read back."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from rollcast.forecasting.errors import check_format
-
-FORMAT_VERSION = 1
+from rollcast.forecasting.publishing.records import Record
 
 FORECAST_CSV = "forecast.csv"
 FORECAST_PARQUET = "forecast.parquet"
@@ -19,18 +16,34 @@ LEADERBOARD = "leaderboard.csv"
 DETAILS = "details"
 
 
+class About(Record):
+    """How to read a publication's table.
+
+    Attributes:
+        cutoff: The last period of the data, as people write it.
+        first_period: The first that is forecast, as ISO text or a row number.
+        total: The bottom level's forecasts, summed for each period.
+    """
+
+    keys: list[str]
+    frequency: str
+    cutoff: str
+    first_period: int | str
+    horizon: int
+    total: list[float]
+
+
 def write_details(folder: Path, about: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
+    if undeclared := about.keys() - About.model_fields:
+        raise TypeError(f"About does not declare {sorted(undeclared)}")
     (folder / DETAILS).mkdir(exist_ok=True)
-    text = json.dumps({"format_version": FORMAT_VERSION, **about}, indent=2)
-    (folder / DETAILS / "about.json").write_text(text, encoding="utf-8")
+    About(**about).write(folder / DETAILS / "about.json")
     for name, table in tables.items():
         table.to_parquet(folder / DETAILS / f"{name}.parquet", index=False)
 
 
 def read_about(folder: Path) -> dict[str, Any]:
-    about = json.loads((folder / DETAILS / "about.json").read_text(encoding="utf-8"))
-    check_format(about["format_version"], FORMAT_VERSION, f"The publication in {folder}")
-    return dict(about)
+    return About.read(folder / DETAILS / "about.json").model_dump()
 
 
 def read_detail(folder: Path, name: str) -> pd.DataFrame:

@@ -3,8 +3,9 @@
 import shutil
 from typing import get_args
 
+from rollcast.forecasting.publishing.publication import MANIFEST
 from rollcast.forecasting.publishing.records import Manifest, Standing
-from rollcast.forecasting.publishing.store import MANIFEST, Store
+from rollcast.forecasting.publishing.store import Store
 
 _SNAPSHOTS = f"*-{'[0-9a-f]' * 16}.parquet"
 

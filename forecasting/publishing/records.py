@@ -34,10 +34,14 @@ def cutoff_order(cutoff: str) -> float:
     return datetime.fromisoformat(cutoff).replace(tzinfo=UTC).timestamp()
 
 
+class Damaged(Refusal):
+    """A stored file is missing, or is not what was written."""
+
+
 class Record(BaseModel):
     """Unknown fields are ignored: a release may add some without changing the format."""
 
-    model_config = ConfigDict(frozen=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True, ser_json_inf_nan="constants")
 
     format_version: int = FORMAT_VERSION
 
@@ -49,8 +53,8 @@ class Record(BaseModel):
             return cls.model_validate(fields)
         except Refusal:
             raise
-        except (FileNotFoundError, ValueError, LookupError, TypeError):
-            raise Refusal(f"{file} is missing or damaged. Restore it from a backup.") from None
+        except (FileNotFoundError, NotADirectoryError, ValueError, LookupError, TypeError):
+            raise Damaged(f"{file} is missing or damaged. Restore it from a backup.") from None
 
     def write(self, file: Path) -> None:
         """Replace the file in one step. The caller holds the project's lock."""
@@ -72,6 +76,43 @@ class Ledger(Record):
     def next_version(self) -> int:
         return max(self.versions, default=0) + 1
 
+    def adding(self, version: int, *, replay: bool) -> "Ledger":
+        """A replay is listed, and leaves the current one current."""
+        standing: Standing = "replayed" if replay else "published"
+        current = self.current if replay else version
+        return Ledger(id=self.id, current=current, versions=self.versions | {version: standing})
+
+    def restoring(self, target: int) -> "Ledger":
+        """With `target` current, and what was published after it withdrawn."""
+        later = [v for v, was in self.versions.items() if was == "published" and v > target]
+        changes: dict[int, Standing] = dict.fromkeys(later, "withdrawn")
+        changes[target] = "published"
+        return Ledger(id=self.id, current=target, versions=self.versions | changes)
+
+
+class Announced(Record):
+    """The ledger as the webhook last heard of it. `newest` tells a rollback from a publication."""
+
+    current: int | None
+    newest: int
+
+
+class StoredDecision(BaseModel):
+    """Between champion and challenger. An RMSE is None where that recipe could not be scored."""
+
+    promoted: bool
+    champion_rmse: float | None
+    challenger_rmse: float | None
+    tolerance: float
+    reason: str
+
+
+class StoredFinding(BaseModel):
+    kind: str
+    count: int
+    message: str
+    fields: dict[str, Any] = {}
+
 
 class Training(BaseModel):
     """Where a model came from. Publications made without training repeat their champion's."""
@@ -80,7 +121,7 @@ class Training(BaseModel):
     digest: str
     cutoff: str
     rmse: float | None
-    decision: dict[str, Any] | None = None
+    decision: StoredDecision | None = None
 
 
 class Manifest(Record):
@@ -89,6 +130,8 @@ class Manifest(Record):
     Attributes:
         id: Unique across workspaces, unlike `version`.
         version: None for a trial or a backtest.
+        replaces: What was current when it was committed. With `replay`, it lets a ledger
+            that was restored from a backup catch up.
         digest: Of the data, the settings and the release, overrides apart.
         files: The SHA-256 of each file beside the manifest.
     """
@@ -96,6 +139,8 @@ class Manifest(Record):
     id: str = Field(default_factory=lambda: uuid4().hex)
     project: str
     version: int | None
+    replaces: int | None = None
+    replay: bool = False
     created: datetime = Field(default_factory=lambda: datetime.now(UTC))
     rollcast_version: str
     cutoff: str
@@ -109,7 +154,7 @@ class Manifest(Record):
     settings: dict[str, Any] = {}
     training: Training
     track_record: dict[str, float] = {}
-    findings: list[dict[str, Any]] = []
+    findings: list[StoredFinding] = []
     mlflow_run_id: str
     prefect_run_id: str | None = None
     files: dict[str, str] = {}

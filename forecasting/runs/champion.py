@@ -47,7 +47,9 @@ class Decision:
         return asdict(self)
 
     def finding(self) -> Finding:
-        return Finding("champion_replaced" if self.promoted else "champion_kept", 1, self.reason)
+        kind = "champion_replaced" if self.promoted else "champion_kept"
+        scores = {"champion_rmse": self.champion_rmse, "challenger_rmse": self.challenger_rmse}
+        return Finding(kind, 1, self.reason, scores)
 
 
 @dataclass(frozen=True, eq=False)

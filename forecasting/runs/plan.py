@@ -10,9 +10,9 @@ import pandas as pd
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.publishing.records import cutoff_order
 from rollcast.forecasting.publishing.snapshots import load_snapshot
-from rollcast.forecasting.publishing.store import Publication
 from rollcast.forecasting.runs.champion import Contest
 from rollcast.forecasting.runs.guards import compare
 from rollcast.forecasting.runs.inputs import Inputs

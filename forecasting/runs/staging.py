@@ -13,9 +13,14 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest import Ingested
 from rollcast.forecasting.publishing.contents import write_contents
 from rollcast.forecasting.publishing.layout import LEADERBOARD, REPORT
-from rollcast.forecasting.publishing.records import Manifest, Training
+from rollcast.forecasting.publishing.publication import Publication
+from rollcast.forecasting.publishing.records import (
+    Manifest,
+    StoredDecision,
+    StoredFinding,
+    Training,
+)
 from rollcast.forecasting.publishing.saved_model import save_settings
-from rollcast.forecasting.publishing.store import Publication
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.runs.champion import Verdict, blend_rmse
 from rollcast.forecasting.runs.inputs import RELEASE, Inputs
@@ -118,7 +123,7 @@ def _training(run: Run, verdict: Verdict | None) -> Training:
         digest=run.inputs.digest,
         cutoff=run.inputs.cutoff,
         rmse=blend_rmse(verdict.evaluation),
-        decision=verdict.decision and verdict.decision.figures(),
+        decision=verdict.decision and StoredDecision(**verdict.decision.figures()),
     )
 
 
@@ -144,7 +149,7 @@ def _manifest(
         overrides_digest=inputs.overrides_digest,
         settings=inputs.choices,
         training=_training(run, verdict),
-        findings=[asdict(finding) for finding in findings],
+        findings=[StoredFinding(**asdict(finding)) for finding in findings],
         mlflow_run_id=run.mlflow_id,
         prefect_run_id=run.prefect_id,
         **fields,

@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
+
+import pandas as pd
 
 from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT, WORKBOOK
+from rollcast.forecasting.publishing.publication import Publication
 
-if TYPE_CHECKING:
-    import pandas as pd
+_FILES = {"Forecast": FORECAST_CSV, "Workbook": WORKBOOK, "Report": REPORT, "Scores": LEADERBOARD}
 
 StatusName = Literal["published", "replayed", "unchanged", "trial", "evaluated", "restored"]
 
@@ -21,12 +24,6 @@ class Stale(Failure):
     """A scheduled run found that its data has not arrived."""
 
 
-def _no_rows() -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame()
-
-
 @dataclass(frozen=True, eq=False)
 class Status:
     """How a run ended, if it ended well. `links` are paths and addresses, by their labels."""
@@ -35,6 +32,20 @@ class Status:
     message: str
     folder: Path
     version: int | None = None
-    leaderboard: "pd.DataFrame" = field(default_factory=_no_rows)
+    leaderboard: pd.DataFrame = field(default_factory=pd.DataFrame)
     findings: tuple[Finding, ...] = ()
     links: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, publication: Publication, name: StatusName, message: str) -> "Status":
+        folder = publication.folder
+        return cls(name, message, folder, publication.version, links=files_in(folder))
+
+    @classmethod
+    def of_restored(cls, target: Publication) -> "Status":
+        message = f"Publication {target.version}, of {target.manifest.cutoff}, is current again."
+        return cls.of(target, "restored", message)
+
+
+def files_in(folder: Path) -> dict[str, str]:
+    return {label: str(folder / name) for label, name in _FILES.items() if (folder / name).exists()}

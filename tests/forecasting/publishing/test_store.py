@@ -5,6 +5,7 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -137,18 +138,76 @@ def test_a_later_format_is_recognised_and_a_new_field_is_not_one(store, record):
         store.current()
 
 
-def test_a_lost_or_older_ledger_never_costs_a_publication(store):
-    publish(store)
-    ledger = store.folder / "ledger.json"
-    backup = ledger.read_bytes()
-    second = publish(store, "2020-02-01")
-    ledger.unlink()
+def test_a_lost_ledger_stops_the_run_and_costs_no_publication(store):
+    first = publish(store)
+    (store.folder / "ledger.json").unlink()
     with pytest.raises(Refusal, match="missing or damaged"):
         publish(store)
-    ledger.write_bytes(backup)
-    with pytest.raises(Refusal, match="0002 is not in"):
-        publish(store)
+    assert_whole(first.folder)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_ledger_from_any_earlier_backup_catches_up_with_what_happened_since(store, seed):
+    random, file = np.random.default_rng(seed), store.folder / "ledger.json"
+    publish(store)
+    backups = {}
+    for action in random.choice(["publish", "publish", "replay", "roll back"], 8):
+        backups[file.read_bytes()] = len(store.publications())
+        if action != "roll back":
+            publish(store, replay=action == "replay")
+        elif store.current().version > 1:
+            store.restore(store.rollback_target())
+    truth = json.loads(file.read_bytes())
+    for backup in (text for text, count in backups.items() if count < len(truth["versions"])):
+        file.write_bytes(backup)
+        with store.locked():
+            assert json.loads(file.read_bytes()) == truth
+
+
+def test_an_older_ledger_beside_a_killed_runs_staging_costs_no_publication(store):
+    publish(store)
+    backup = (store.folder / "ledger.json").read_bytes()
+    second = publish(store)
+    staged(store)
+    (store.folder / "ledger.json").write_bytes(backup)
+    assert publish(store).version == 3
     assert_whole(second.folder)
+    assert second.model.exists()
+
+
+def delete(folder):
+    shutil.rmtree(folder)
+
+
+def garble_the_manifest(folder):
+    (folder / "manifest.json").write_text("{")
+
+
+def garble_the_table(folder):
+    (folder / "forecast.parquet").write_bytes(b"PAR1")
+
+
+@pytest.mark.parametrize("damage", [delete, garble_the_manifest, garble_the_table])
+@pytest.mark.parametrize(("victim", "restored"), [(1, 2), (2, 1), (3, 2)])
+def test_a_damaged_publication_is_passed_over(store, damage, victim, restored):
+    published = [publish(store, f"2020-0{month}-01") for month in (1, 2, 3)]
+    damage(published[victim - 1].folder)
+    assert {p.version for p in store.standing()} == {1, 2, 3} - {victim}
+    with pytest.raises(Refusal, match="missing or damaged"):
+        store.rollback_target(victim)
+    with store.locked():
+        store.restore(store.rollback_target())
+    assert store.current().version == restored
+    assert publish(store).version == 4
+
+
+def test_a_current_link_that_was_copied_as_a_folder_is_set_aside(store, tmp_path):
+    publish(store), publish(store)
+    copy = Store(shutil.copytree(store.folder, tmp_path / "copy"))
+    with copy.locked():
+        copy.restore(copy.rollback_target())
+    assert (copy.folder / "current").resolve().name == "0001"
+    assert_whole(next(copy.folder.glob("current-*")))
 
 
 def test_a_moved_project_still_opens(store, tmp_path):
