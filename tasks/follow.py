@@ -1,7 +1,8 @@
 """Bring what follows the ledger into line: the `--out` file, MLflow, SQL and the webhook."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -32,57 +33,68 @@ def prune_old(request: Request, keep: int) -> None:
 
 
 @stage
-def copy_table(request: Request, version: int | None) -> Path | None:
+def copy_table(request: Request, out: Path, version: int | None) -> Path | None:
     """This version's table if it is a replay, else the current one's."""
-    store, settings = request.store, request.settings
+    store = request.store
     replays = (p for p in store.publications() if p.standing == "replayed" and p.version == version)
     publication = next(replays, None) or store.current()
-    return (
-        copy_out(publication, Path(settings.out), settings)
-        if settings.out and publication
-        else None
-    )
+    return publication and copy_out(publication, out, request.settings)
 
 
 def follow(request: Request, status: Status) -> Status:
-    """After a run that ended well. Raises Failure, once all were tried, if any did not follow."""
-    links, problems = _update_followers(request, status)
+    """After a run that ended well. Every follower is tried, and one that fails then fails the run.
+
+    A rollback only says so: whoever ran it again would go back one publication further.
+    """
+    links, problems = _update_followers(request, status.version, copies=True)
+    status = replace(status, links=links | status.links)
     if problems:
-        raise Failure(
-            f"{status.message} Not everything followed, and the next run will try again. "
-            + " ".join(problems)
-        )
-    return replace(status, links=links | status.links)
+        lagging = "Not everything followed, and the next run will try again."
+        status = replace(status, message=" ".join([status.message, lagging, *problems]))
+    # Last, so that whoever acts on it finds the rest in place.
+    if news := status if status.name in ("published", "restored") else unannounced(request.store):
+        announce(request.settings, news)
+    if problems and status.name != "restored":
+        raise Failure(status.message)
+    return status
 
 
 def catch_up(request: Request) -> None:
     """Before a run, or after one that published nothing. No follower can stop or fail it."""
-    for problem in _update_followers(request, None)[1]:
-        log.warning("%s", problem)
-
-
-def _update_followers(request: Request, status: Status | None) -> tuple[dict[str, str], list[str]]:
-    settings = request.settings
-    steps: dict[str, Callable[[], object]] = {}
+    news = unannounced(request.store)
     # A replay's --out is meant for the replay.
-    if status is not None or settings.as_of is None:
-        steps["Copy"] = lambda: copy_table(request, status.version if status else None)
-    if (keep := settings.keep) is not None:
-        steps["Pruning"] = lambda: prune_old(request, keep)
-    if settings.publish_env is not None:
-        steps["Database"] = lambda: update_database(request)
-    steps["MLflow"] = lambda: (update_registry(request), close_abandoned_runs(request))
-    links, problems = {}, []
-    for label, step in steps.items():
+    copies = news is not None and request.settings.as_of is None
+    links, problems = _update_followers(request, None, copies=copies)
+    for problem in problems:
+        log.warning("%s", problem)
+    if news:
+        announce(request.settings, replace(news, links=links | news.links))
+
+
+def _update_followers(
+    request: Request, version: int | None, *, copies: bool
+) -> tuple[dict[str, str], list[str]]:
+    """Where the publication can now be read, and what went wrong."""
+    settings, links, problems = request.settings, {}, []
+
+    @contextmanager
+    def trying(follower: str) -> Iterator[None]:
         try:
-            if isinstance(done := step(), Path):
-                links[label] = str(done)
-            elif label == "Database":
-                links["SQL view"] = view_name(settings)
+            yield
         except (Failure, Refusal) as problem:
-            problems.append(f"{label}: {problem}")
-    # Last, so that whoever acts on it finds the rest in place.
-    moved = status is not None and status.name in ("published", "restored")
-    if news := status if moved else unannounced(request.store):
-        announce(settings, replace(news, links=links | news.links))
+            problems.append(f"{follower}: {problem}")
+
+    with trying("Copy"):
+        if copies and settings.out and (copy := copy_table(request, Path(settings.out), version)):
+            links["Copy"] = str(copy)
+    with trying("Pruning"):
+        if settings.keep is not None:
+            prune_old(request, settings.keep)
+    with trying("Database"):
+        if settings.publish_env is not None:
+            update_database(request)
+            links["SQL view"] = view_name(settings)
+    with trying("MLflow"):
+        update_registry(request)
+        close_abandoned_runs(request)
     return links, problems

@@ -18,8 +18,9 @@ from sqlalchemy.schema import CreateColumn, CreateView, DropView
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.publishing.layout import FORECAST_PARQUET
-from rollcast.forecasting.publishing.records import Manifest
-from rollcast.forecasting.publishing.store import Publication, Store
+from rollcast.forecasting.publishing.publication import Publication
+from rollcast.forecasting.publishing.records import Ledger, Manifest
+from rollcast.forecasting.publishing.store import Store
 from rollcast.forecasting.series.columns import KEY_SUFFIX
 from rollcast.forecasting.settings import Settings
 from rollcast.forecasting.tables.database import connected
@@ -59,7 +60,7 @@ def sync_database(settings: Settings) -> None:
     store = Store.of(settings)
     with connected(settings.publish_env) as connection:
         destination = _Destination(connection, view_name(settings), owner=store.ledger().id)
-        destination.follow(store.publications(), current=store.ledger().current)
+        destination.follow(store.publications(), store.ledger())
         connection.commit()
 
 
@@ -80,8 +81,8 @@ class _Destination:
         )
         self.history_name = f"{self.view}_history"
 
-    def follow(self, publications: list[Publication], *, current: int | None) -> None:
-        known = self._claim(publications)
+    def follow(self, publications: list[Publication], ledger: Ledger) -> None:
+        known, current = self._claim(publications, ledger), ledger.current
         # The first write starts SQLite's transaction, which table changes alone do not.
         self.connection.execute(self.index.update().where(sql.false()).values(status=""))
         history = self._reflect(self.history_name)
@@ -92,25 +93,26 @@ class _Destination:
             or publication.version not in known
             or (publication.version == current and not self._has_rows(history, current))
         ]
+        lacking = [publication for publication in lacking if publication.is_intact()]
         # MySQL commits at each change of a table, so these all come before any row.
         for publication in lacking:
             self._make_room(_fields(publication))
         self._ensure_view()
-        for publication in publications:
-            status = "current" if publication.version == current else publication.standing
-            row = self.index.c.publication == publication.version
-            if publication.version not in known:
-                self._list(publication, status)
-            elif known[publication.version] != status:
+        for version, was in known.items():
+            if (status := "current" if version == current else ledger.versions[version]) != was:
+                row = self.index.c.publication == version
                 self.connection.execute(self.index.update().where(row).values(status=status))
         for publication in lacking:
+            if publication.version not in known:
+                is_current = publication.version == current
+                self._list(publication, "current" if is_current else publication.standing)
             self._add_rows(publication)
 
     def _has_rows(self, history: sql.Table, version: int | None) -> bool:
         found = sql.exists().where(history.c.publication == version)
         return bool(self.connection.scalar(sql.select(found)))
 
-    def _claim(self, publications: list[Publication]) -> dict[int, str]:
+    def _claim(self, publications: list[Publication], ledger: Ledger) -> dict[int, str]:
         """The status of each publication already there. Refuses names that are someone else's."""
         index, history, view = map(self._reflect, (self.index.name, self.history_name, self.view))
         if index is None:
@@ -133,8 +135,12 @@ class _Destination:
             self.index.create(self.connection)
         rows = self.connection.execute(self.index.select().with_for_update()).mappings().all()
         ids = {publication.version: publication.manifest.id for publication in publications}
+        # One whose folder was deleted is still in the ledger, and keeps its rows.
         if any(
-            row[_OWNER] != self.owner or ids.get(row["publication"]) != row["id"] for row in rows
+            row[_OWNER] != self.owner
+            or row["publication"] not in ledger.versions
+            or ids.get(row["publication"], row["id"]) != row["id"]
+            for row in rows
         ):
             raise Refusal(
                 f"{self.index.fullname} lists the publications of another project or workspace. "

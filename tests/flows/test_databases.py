@@ -61,9 +61,9 @@ def test_restarts_are_retried_rollback_moves_the_view_and_no_password_is_stored(
     caplog.set_level(logging.INFO)
     monkeypatch.setenv("MLFLOW_TRACKING_URI", postgres.database())
     reads = restart_during(monkeypatch, postgres, inputs, "ingest", call=1)
-    writes = restart_during(monkeypatch, postgres, follow, "sync_database", call=2)
+    writes = restart_during(monkeypatch, postgres, follow, "sync_database", call=1)
     retrain(str(project.file))
-    assert (len(reads), len(writes)) == (2, 3)
+    assert (len(reads), len(writes)) == (2, 2)
     assert list(in_view(project)["forecast"]) == list(published(project)["forecast"])
 
     retrain(str(project.file), horizon=5, publish=True)

@@ -1,3 +1,4 @@
+import shutil
 from datetime import date
 
 import pandas as pd
@@ -172,3 +173,11 @@ def test_a_key_that_the_database_cannot_hold_is_refused(postgres, tmp_path, monk
     monkeypatch.setenv("WAREHOUSE", url := postgres.database("LATIN1"))
     with pytest.raises(Refusal, match='no equivalent in encoding "LATIN1"'):
         Warehouse(url, tmp_path).publish("2020-11-30", item=["東京", "a"])
+
+
+def test_a_deleted_publication_keeps_its_rows_and_does_not_stop_the_view(warehouse):
+    warehouse.publish("2020-11-01")
+    shutil.rmtree(warehouse.store.current().folder)
+    warehouse.publish("2020-12-01")
+    assert warehouse.run("SELECT DISTINCT publication FROM sales_forecast") == [(2,)]
+    assert warehouse.run("SELECT count(*) FROM sales_forecast_history") == [(4,)]
