@@ -64,4 +64,4 @@ def test_a_horizon_past_the_last_date_is_refused_and_the_longest_allowed_is_writ
     with pytest.raises(Refusal, match="at most 7,976"):
         forecast(yearly, horizon=10_000, models="naive")
     forecast(yearly, horizon=7_976, models="naive", holidays="US", out=tmp_path / "far.csv")
-    assert ",9997-01-01," in (tmp_path / "far.csv").read_text().splitlines()[-1]
+    assert (tmp_path / "far.csv").read_text().splitlines()[-1].startswith("9997-01-01,")
