@@ -19,6 +19,9 @@ def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
     and none that was never negative goes below zero. A total's variance is the sum of its
     series', so the condition number is at most the number of levels. Nesterov's projected
     gradient therefore needs a known number of sparse products, however many series there are.
+
+    Where series have drivers of their own, totals have no say. A total cannot see which item is
+    promoted, and its miss would be spread over the items that are not.
     """
     hierarchy = hierarchy_of(panel)
     if not hierarchy.totals:
@@ -26,6 +29,8 @@ def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
     live, sums = panel.live[:, None], hierarchy.sums
     floor = panel.floor[:, None]
     totals, base = np.split(np.where(live, forecast.mean, 0), [hierarchy.totals])
+    if any(len(driver) > 1 for driver in panel.drivers.values()):
+        totals = sums @ base
     variance = _variances(panel)[:, None]
     # Each series' share of the amount by which each of its totals is missed.
     shares = sums.multiply(np.nan_to_num(ratio(1, sums @ variance))).T.multiply(variance).tocsr()

@@ -10,7 +10,6 @@ import numpy as np
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.forecast import Forecast
-from rollcast.forecasting.series.plans import with_plans_summed
 from rollcast.forecasting.settings.validation import Options
 
 # Arrays and JSON values, nested in dicts and lists at will. A "loss" array is tracked as a curve.
@@ -64,9 +63,7 @@ class Fitted:
 
     def forecast(self, panel: Panel, horizon: int) -> Forecast:
         """A series' forecast is finite throughout, or NaN throughout."""
-        forecast = with_plans_summed(
-            lambda seen: Forecast.of(self.model.forecast(self.state, seen, horizon)), panel
-        )
+        forecast = Forecast.of(self.model.forecast(self.state, panel, horizon))
         usable = np.isfinite(forecast.mean).all(axis=1)
         usable &= panel.counts >= self.model.min_history(panel)
         if forecast.quantiles is not None:

@@ -46,4 +46,4 @@ def test_volumes_after_a_cutoff_change_no_backtest_at_it():
     before = with_total(table, "ets").evaluation
     table.loc[(table["item"] == "item 09") & (table["month"] >= "2023"), "sales"] *= 1000
     after = with_total(table, "ets").evaluation
-    np.testing.assert_array_equal(before.blended.mean, after.blended.mean)
+    np.testing.assert_array_equal(before.unreconciled, after.unreconciled)
