@@ -51,7 +51,7 @@ def launch(project_flow: Flow[..., Any], request: Request, **parameters: Any) ->
             status = project_flow(request.store.name, **shown, **parameters)
     finally:
         _LAUNCHED.reset(token)
-    live = {k: v for k, v in status.links.items() if running_ui() or "://" not in v}
+    live = {k: v for k, v in status.links.items() if running_ui() or not v.startswith("http")}
     return replace(status, links=live)
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from os import PathLike, fspath
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -29,6 +28,7 @@ from rollcast.forecasting.series.oddities import oddity_findings
 from rollcast.forecasting.series.seasons import repeating_lag
 from rollcast.forecasting.series.table import forecast_table
 from rollcast.forecasting.settings import Settings, parse_settings
+from rollcast.forecasting.tables.buckets import delivering
 from rollcast.forecasting.tables.formats import write_table
 
 FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
@@ -44,14 +44,15 @@ def forecast(data: pd.DataFrame | pd.Series | str | PathLike[str], **options: An
     if asked := [name for name in FLOWS_ONLY if getattr(settings, name)]:
         raise Refusal(f"forecast() runs no flow. For {asked[0]!r}, use rollcast run.")
     if settings.out:
-        check_out(Path(settings.out), settings)
+        check_out(settings.out, settings)
     models = lineup(settings.models)
     ingested = ingest(settings, frame)
     panel, windows = prepare(ingested, settings)
     trained = map_threads(lambda k: train(k, models[k], panel, windows, seed=settings.seed), models)
     result = conclude(evaluate(trained, panel, windows), ingested, settings)
     if settings.out:
-        write_table(result.table, Path(settings.out))
+        with delivering(settings.out) as path:
+            write_table(result.table, path)
     return result
 
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.publishing.copying import copy_out
@@ -33,7 +32,7 @@ def prune_old(request: Request, keep: int) -> None:
 
 
 @stage
-def copy_table(request: Request, out: Path, version: int | None) -> Path | None:
+def copy_table(request: Request, out: str, version: int | None) -> str | None:
     """This version's table if it is a replay, else the current one's."""
     store = request.store
     replays = (p for p in store.publications() if p.standing == "replayed" and p.version == version)
@@ -85,8 +84,8 @@ def _update_followers(
             problems.append(f"{follower}: {problem}")
 
     with trying("Copy"):
-        if copies and settings.out and (copy := copy_table(request, Path(settings.out), version)):
-            links["Copy"] = str(copy)
+        if copies and settings.out and (copy := copy_table(request, settings.out, version)):
+            links["Copy"] = copy
     with trying("Pruning"):
         if settings.keep is not None:
             prune_old(request, settings.keep)

@@ -17,6 +17,7 @@ from prefect.utilities.engine import get_state_for_result
 
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.settings.credentials import in_one_line, redacted
+from rollcast.forecasting.tables.buckets import Unreachable
 
 Arguments = ParamSpec("Arguments")
 Value = TypeVar("Value")
@@ -106,7 +107,7 @@ def _is_in_a_flow() -> bool:
 
 
 def _may_pass(_task: Any, _run: Any, state: State[Any]) -> bool:
-    return isinstance(state.data, PassingFault)
+    return isinstance(state.data, PassingFault | Unreachable)
 
 
 def _mlflow_is_away(error: BaseException | None) -> bool:

@@ -16,7 +16,7 @@ from rollcast.deployments.project import (
 )
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings
-from rollcast.forecasting.settings.file import PATH_SETTINGS
+from rollcast.forecasting.settings.places import PATH_SETTINGS, is_url
 
 if TYPE_CHECKING:
     from rollcast.forecasting.ingest import Ingested
@@ -95,5 +95,5 @@ def _read(settings: Settings) -> "Ingested":
 
 def _relative(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     """So that the project can move with its folder."""
-    paths = {name: options[name] for name in PATH_SETTINGS if name in options}
+    paths = {k: v for k, v in options.items() if k in PATH_SETTINGS and not is_url(v)}
     return options | {name: os.path.relpath(path, folder.resolve()) for name, path in paths.items()}

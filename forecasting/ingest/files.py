@@ -3,61 +3,61 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from rollcast.forecasting.errors import Failure, Refusal
-from rollcast.forecasting.ingest.sources import files_at
+from rollcast.forecasting.ingest.listing import SourceFile, Stamp, files_at, would_list
 from rollcast.forecasting.settings import Settings
-from rollcast.forecasting.settings.file import PATH_SETTINGS
-from rollcast.forecasting.tables.formats import check_destination, check_outside_publications
+from rollcast.forecasting.settings.places import PATH_SETTINGS, is_url
+from rollcast.forecasting.tables.buckets import check_bucket
+from rollcast.forecasting.tables.formats import (
+    check_destination,
+    check_format_is_known,
+    check_outside_publications,
+)
 
 QUIET_SECONDS = 2.0
 _INPUTS = [name for name in PATH_SETTINGS if name not in ("workspace", "out")]
 
-# Each file's time of change in nanoseconds, its size and its inode.
-Stamps = dict[Path, tuple[int, int, int]]
+# By a local file's path, or an object's URL.
+Stamps = dict[Path | str, Stamp]
 
 
 def input_files(settings: Settings, *names: str) -> list[Path]:
-    """The local files behind these settings, or all that name an input. Reading refuses any
-    that are missing."""
-    files: list[Path] = []
-    for source in _sources(settings, *names):
-        with suppress(Refusal, OSError):
-            files += files_at(source)
-    return files
+    """The local files behind these settings, or all that name an input."""
+    local = (source for source in _sources(settings, *names) if not is_url(source))
+    return [Path(file.place) for source in local for file in _listed(source)]
 
 
-def check_out(out: Path, settings: Settings, *other_inputs: Path) -> None:
+def check_out(out: str, settings: Settings, *other_inputs: Path) -> None:
     """Refuse an output that cannot be written, or that a run reads or would read next time."""
-    check_destination(out)
-    target = out.resolve()
-    check_destination(target)
-    check_outside_publications(out)
-    files = [file for file in (*input_files(settings), *other_inputs) if file.exists()]
-    if any(_would_read(source, target) for source in _sources(settings)) or (
-        target.exists() and any(map(target.samefile, files))
-    ):
+    is_input = any(would_list(source, out) for source in _sources(settings))
+    if is_url(out):
+        check_format_is_known(out)
+    else:
+        check_destination(Path(out))
+        check_destination(target := Path(out).resolve())
+        check_outside_publications(Path(out))
+        files = [file for file in (*input_files(settings), *other_inputs) if file.exists()]
+        is_input |= target.exists() and any(map(target.samefile, files))
+    if is_input:
         raise Refusal(f"--out {out} is, or would become, an input. Name another file.")
+    if is_url(out):
+        check_bucket(out)
 
 
 def stamps_of(settings: Settings) -> Stamps:
-    stamps = {}
-    for file in input_files(settings):
-        with suppress(OSError):
-            found = file.stat()
-            stamps[file] = (found.st_mtime_ns, found.st_size, found.st_ino)
-    return stamps
+    return {file.place: file.stamp for source in _sources(settings) for file in _listed(source)}
 
 
 @contextmanager
 def at_rest(settings: Settings) -> Iterator[Stamps]:
     """Around reading. The files must not change during it, nor for a moment before."""
     stamps = stamps_of(settings)
-    newest = max((changed for changed, *_ in stamps.values()), default=0) / 1e9
-    time.sleep(min(max(QUIET_SECONDS - (time.time() - newest), 0), QUIET_SECONDS))
-    _check_unchanged(settings, stamps)
+    newest = max((stamp.changed for stamp in stamps.values()), default=0)
+    if (wait := min(QUIET_SECONDS - (time.time() - newest), QUIET_SECONDS)) > 0:
+        time.sleep(wait)
+        _check_unchanged(settings, stamps)
     try:
         yield stamps
     finally:
@@ -67,23 +67,17 @@ def at_rest(settings: Settings) -> Iterator[Stamps]:
 
 def _check_unchanged(settings: Settings, before: Stamps) -> None:
     if changed := set(stamps_of(settings).items()) ^ set(before.items()):
-        raise Failure(f"{min(changed)[0]} is still being written. Run again once it is whole.")
+        first = min(str(place) for place, _ in changed)
+        raise Failure(f"{first} is still being written. Run again once it is whole.")
 
 
-def _sources(settings: Settings, *names: str) -> list[Path]:
+def _listed(source: str) -> list[SourceFile]:
+    """Reading refuses what is missing."""
+    with suppress(Refusal, OSError):
+        return files_at(source)
+    return []
+
+
+def _sources(settings: Settings, *names: str) -> list[str]:
     given = (getattr(settings, name) for name in names or _INPUTS)
-    return [Path(source).expanduser() for source in given if isinstance(source, str) and source]
-
-
-def _would_read(source: Path, file: Path) -> bool:
-    """`source` is a file, a folder or a glob. Folders above a glob may have brackets in a name."""
-    source = source.resolve()
-    root = next(folder for folder in (source, *source.parents) if folder.is_dir())
-    if not file.is_relative_to(root):
-        return False
-    below, pattern = file.relative_to(root), source.relative_to(root)
-    if source == root:
-        return all("=" in folder for folder in below.parts[:-1])
-    same_depth = len(below.parts) == len(pattern.parts)
-    matches = fnmatchcase(below.as_posix(), pattern.as_posix().replace("**/", "*"))
-    return matches and (same_depth or "**" in pattern.parts)
+    return [source for source in given if isinstance(source, str) and source]

@@ -1,17 +1,18 @@
 """The copy of the published table that `--out` asks for."""
 
-from pathlib import Path
-
 from rollcast.forecasting.ingest.files import check_out
 from rollcast.forecasting.publishing.contents import export
 from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.settings import Settings
+from rollcast.forecasting.tables.buckets import delivering, exists
 
 
-def copy_out(publication: Publication, out: Path, settings: Settings) -> Path:
+def copy_out(publication: Publication, out: str, settings: Settings) -> str:
     """A replay goes beside a file that exists, which may be what others read as the latest."""
-    if publication.standing == "replayed" and out.exists():
-        out = out.with_stem(f"{out.stem}-{publication.manifest.cutoff[:10]}")
+    if publication.standing == "replayed" and exists(out):
+        stem, _, suffix = out.rpartition(".")
+        out = f"{stem}-{publication.manifest.cutoff[:10]}.{suffix}"
     check_out(out, settings)
-    export(publication.folder, out)
+    with delivering(out) as path:
+        export(publication.folder, path)
     return out

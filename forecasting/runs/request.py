@@ -102,7 +102,7 @@ class Request:
                 "not set. Set it to the database's SQLAlchemy URL."
             )
         if settings.out is not None:
-            check_out(Path(settings.out), settings, *filter(None, [self.against]))
+            check_out(settings.out, settings, *filter(None, [self.against]))
 
 
 def form_values(settings: Settings) -> dict[str, Any]:

@@ -105,8 +105,9 @@ def _limit_readers_of_copies(run: Run, files: Path, model: Path) -> None:
     """The report draws the whole history, and the model keeps the planners' tables."""
     if run.inputs.data_files:
         limit_readers(files / REPORT, run.inputs.data_files)
+    others = run.inputs.stamps.keys() - run.inputs.data_files
     for table in model.glob("*.parquet"):
-        limit_readers(table, list(run.inputs.stamps.keys() - run.inputs.data_files))
+        limit_readers(table, [place for place in others if isinstance(place, Path)])
 
 
 def _save_settings(folder: Path, run: Run) -> Settings:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from rollcast.forecasting.settings.places import PATH_SETTINGS, check_urls
 from rollcast.forecasting.settings.validation import Options, split_commas
 
 Frequency = Literal["hourly", "daily", "weekly", "monthly", "quarterly", "yearly", "undated"]
@@ -44,7 +45,7 @@ ColumnNames = BeforeValidator(_column_names)
 
 class DataSettings(Options):
     data: str | None = None
-    """The history: a CSV, Parquet or Excel file, or a folder or glob of such files."""
+    """The history: a CSV, Parquet or Excel file, or a folder or glob, here or in a bucket."""
 
     query: str | None = None
     """A SQL query that returns the history, in place of a file."""
@@ -139,11 +140,7 @@ class DataSettings(Options):
                 "The setting 'source_env' takes the name of an environment variable. "
                 "Put the database URL in that variable"
             )
-        if self.data is not None and "://" in self.data:
-            raise ValueError(
-                "The setting 'data' takes a local path, not a URL. Download the file, or for a "
-                f"database put the URL in {self.source_env} and give a query"
-            )
+        check_urls({name: getattr(self, name, None) for name in PATH_SETTINGS})
         if self.data is not None and self.query is not None:
             raise ValueError("The settings name both a data file and a query. Keep one")
         return self

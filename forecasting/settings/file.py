@@ -8,8 +8,8 @@ from typing import Any
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings, parse_settings
+from rollcast.forecasting.settings.places import PATH_SETTINGS, is_url
 
-PATH_SETTINGS = ("data", "workspace", "out", "overrides")
 WORKSPACE_VARIABLE = "ROLLCAST_WORKSPACE"
 
 
@@ -44,5 +44,5 @@ def anchored(options: dict[str, Any], folder: Path) -> dict[str, Any]:
     return options | {
         name: str(folder.resolve() / Path(value).expanduser())
         for name in PATH_SETTINGS
-        if isinstance(value := options.get(name), str) and value and "://" not in value
+        if isinstance(value := options.get(name), str) and value and not is_url(value)
     }

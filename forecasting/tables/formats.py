@@ -17,10 +17,14 @@ SUFFIXES = (".csv", ".parquet", ".xlsx")
 _STORED = ("current", "publications", "models", "snapshots", "drafts", ".staging")
 
 
+def check_format_is_known(place: str) -> None:
+    if not place.lower().endswith(SUFFIXES):
+        raise Refusal(f"The format of {place} is unknown. End its name in {', '.join(SUFFIXES)}.")
+
+
 def check_destination(path: Path) -> None:
     """Refuse, before any work is done, a file that could not be written afterwards."""
-    if path.suffix.lower() not in SUFFIXES:
-        raise Refusal(f"The format of {path} is unknown. End its name in {', '.join(SUFFIXES)}.")
+    check_format_is_known(str(path))
     if not path.parent.is_dir():
         raise Refusal(f"There is no folder {path.parent} to write {path.name} in. Create it.")
     if path.is_dir():

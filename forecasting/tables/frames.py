@@ -1,15 +1,12 @@
-"""Tables whose cells have types: DataFrames, Arrow tables and Parquet files."""
+"""Tables whose cells have types: DataFrames and Arrow tables."""
 
-from pathlib import Path
 from typing import Protocol
 
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.parquet
 
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.tables.limits import check_bytes, check_rows
 from rollcast.forecasting.tables.table import Column, Table, header_names
 
 
@@ -20,28 +17,6 @@ class ArrowStream(Protocol):
 
 
 Frame = pd.DataFrame | pd.Series | ArrowStream
-
-
-def read_parquet(path: Path) -> Table:
-    try:
-        footer = pyarrow.parquet.read_metadata(path)
-        check_rows(footer.num_rows, path.name)
-        groups = map(footer.row_group, range(footer.num_row_groups))
-        chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-        # A run of equal values takes no room in the file, and eight bytes each in memory.
-        size = sum(max(chunk.total_uncompressed_size, 8 * chunk.num_values) for chunk in chunks)
-        check_bytes(size, path.name)
-        # Text that repeats is stored once, so it is measured before it is spelled out.
-        plain = {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page}
-        coded = [name for name in footer.schema.to_arrow_schema().names if name not in plain]
-        with pyarrow.parquet.ParquetFile(path, read_dictionary=coded) as file:
-            cells = file.read()
-        check_bytes(sum(_unpacked_size(part) for c in cells for part in c.chunks), path.name)
-        return read_frame(cells, path.name)
-    except pa.ArrowException as error:
-        raise Refusal(
-            f"{path.name} cannot be read as Parquet ({error}). Export it again."
-        ) from None
 
 
 def read_frame(frame: Frame, name: str) -> Table:
@@ -74,13 +49,6 @@ def _through_arrow(stream: ArrowStream) -> pd.DataFrame:
         ) from None
     frame: pd.DataFrame = cells.to_pandas(date_as_object=False)
     return frame
-
-
-def _unpacked_size(cells: pa.Array) -> int:
-    if not pa.types.is_dictionary(cells.type) or pa.types.is_primitive(cells.type.value_type):
-        return int(cells.nbytes)
-    lengths = pc.binary_length(cells.dictionary).take(cells.indices)
-    return int(pc.sum(lengths, min_count=0).as_py() + cells.indices.nbytes)
 
 
 def _counts_rows(level: pd.Index) -> bool:

@@ -53,7 +53,7 @@ class Column:
     @cached_property
     def coded(self) -> Coded:
         """Padding is removed, and an empty cell is the text ''."""
-        encoded = pc.dictionary_encode(self.cells, null_encoding="encode").combine_chunks()
+        encoded = _encoded(self.cells)
         merged, labels = pd.factorize(pd.Series(self._as_text(encoded.dictionary), dtype="str"))
         codes = encoded.indices.to_numpy()
         return (codes if len(labels) == len(merged) else merged[codes]), labels
@@ -72,7 +72,7 @@ class Column:
         picked = (
             cells.take(rows)
             if len(cells) < 100_000
-            else pa.array([cells[int(row)] for row in rows], cells.type)
+            else pa.array([cells[int(row)].as_py() for row in rows], _plain_type(cells.type))
         )
         return [text for text in self._as_text(picked).to_pylist() if text]
 
@@ -140,6 +140,20 @@ class Table:
 
     def noting(self, finding: Finding) -> "Table":
         return replace(self, findings=(*self.findings, finding))
+
+
+def _encoded(cells: pa.ChunkedArray) -> pa.DictionaryArray:
+    """Every entry of the dictionary is in use, and an empty cell has one too."""
+    if not pa.types.is_dictionary(cells.type):
+        return pc.dictionary_encode(cells, null_encoding="encode").combine_chunks()
+    stored = cells.combine_chunks()
+    used = pc.dictionary_encode(stored.indices, null_encoding="encode")
+    entries = stored.dictionary.take(used.dictionary)
+    return pa.DictionaryArray.from_arrays(used.indices, entries, safe=False)
+
+
+def _plain_type(kind: pa.DataType) -> pa.DataType:
+    return kind.value_type if pa.types.is_dictionary(kind) else kind
 
 
 def rewritten(texts: pd.Series | pd.Index, pattern: str, replacement: str) -> pd.Series:
