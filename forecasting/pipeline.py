@@ -61,6 +61,7 @@ def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
 
     A faulty level, country or overrides file is refused here, before anything is trained.
     """
+    ingested.check_levels(settings.levels)
     horizon = settings.horizon or ingested.panel.timeline.default_horizon
     check_horizon(ingested.panel, horizon)
     panel = with_totals(with_drivers(ingested.panel, settings, horizon=horizon), settings.levels)

@@ -6,9 +6,12 @@ from rollcast.forecasting.ingest.assembly import assemble
 from rollcast.forecasting.ingest.ingested import Ingested
 from rollcast.forecasting.ingest.layouts import arrange
 from rollcast.forecasting.ingest.outline import repeat_labels
+from rollcast.forecasting.ingest.questions import asking_at_once
+from rollcast.forecasting.ingest.sections import title_sections
 from rollcast.forecasting.ingest.sources import read_source
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.frames import Frame
+from rollcast.forecasting.tables.table import Table
 
 __all__ = ["Ingested", "ingest"]
 
@@ -18,10 +21,18 @@ def ingest(settings: DataSettings, frame: Frame | None = None) -> Ingested:
 
     Data that cannot be read in exactly one way raises Refusal.
     """
-    table = read_source(settings, frame)
-    table = table if settings.verbatim else repeat_labels(table)
-    ingested = assemble(arrange(table, settings), settings)
+    tables: dict[str | None, Table] = {}
+
+    def read(settings: DataSettings) -> Ingested:
+        if settings.sheet not in tables:
+            table = read_source(settings, frame)
+            tables[settings.sheet] = (
+                table if settings.verbatim else repeat_labels(title_sections(table))
+            )
+        return assemble(arrange(tables[settings.sheet], settings), settings)
+
+    ingested = asking_at_once(read, settings)
     # The table is several times the panel's size, and Arrow would keep that memory for itself.
-    del table
+    tables.clear()
     pa.default_memory_pool().release_unused()
     return ingested

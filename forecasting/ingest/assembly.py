@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
-from rollcast.forecasting.arrays import Bools, Floats
+from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.absence import barely_loaded, fill_zeros, infer_absent, silences
@@ -12,13 +13,19 @@ from rollcast.forecasting.ingest.cells import Cells
 from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
 from rollcast.forecasting.ingest.frequency import choose_calendar
 from rollcast.forecasting.ingest.ingested import Ingested
+from rollcast.forecasting.ingest.markers import without_markers
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.series import name_series
-from rollcast.forecasting.ingest.totals import find_totals, refuse_subtotal_rows
+from rollcast.forecasting.ingest.totals import (
+    find_totals,
+    without_subtotal_rows,
+    without_year_totals,
+)
+from rollcast.forecasting.ingest.units import keep_units_apart, units_of_series
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.limits import check_panel
-from rollcast.forecasting.tables.numbers import Numbers, read_numbers, suspicious_values
+from rollcast.forecasting.tables.numbers import Numbers, read_numbers
 from rollcast.forecasting.tables.wording import counted, listed_series, quoted, series_finding
 
 _PLANNING_REACH = np.timedelta64(5 * 365, "D")
@@ -26,19 +33,26 @@ _NOT_CHOICES = {"data", "query", "source_env", "as_of"}
 
 
 def assemble(rows: Rows, settings: DataSettings) -> Ingested:
-    if settings.aggregate in ("sum", "count") and not settings.verbatim:
-        refuse_subtotal_rows(rows)
     numbers = _values(rows, settings)
-    amounts, valued = numbers.values[0], ~np.isnan(numbers.values[0])
+    rows, amounts = replace(rows, signs=numbers.currencies), numbers.values[0]
+    rows, amounts = without_year_totals(rows, amounts)
+    summing = settings.aggregate in ("sum", "count")
+    if summing and not settings.verbatim:
+        rows, amounts = without_subtotal_rows(rows, amounts)
+    measured = not settings.verbatim and settings.aggregate != "count"
+    rows, unit_columns = keep_units_apart(rows) if measured else (rows, [])
+    series, keys, findings = name_series(rows, verbatim=settings.verbatim)
+    if measured:
+        amounts, marking = without_markers(rows, amounts, series, summing=summing)
+        findings += marking
+    valued = ~np.isnan(amounts)
     drivers = read_numbers(rows.table, list(rows.drivers.values()), settings, switches=True)
     known = np.asarray(~np.isnan(drivers.values).all(axis=0)) if rows.drivers else None
-    cells, length, reach, findings = _place(rows, valued, known, settings)
-    timeline = cells.timeline
-    if rows.value is not None and not settings.verbatim:
-        findings += suspicious_values(rows.table, rows.value, amounts)
+    cells, length, reach, placing = _place(rows, series, keys, valued, known, settings)
+    timeline, units = cells.timeline, units_of_series(unit_columns, series, len(keys))
 
     values, combining = cells.fill(amounts, length, settings.aggregate)
-    findings += combining + _blank_rows(cells, valued, length, settings)
+    findings += placing + combining + _blank_rows(cells, valued, length, settings)
     blank = cells.mark(~valued, length)
     driver_values = {
         name: cells.fill(row, reach, "mean")[0]
@@ -48,13 +62,14 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     panel = Panel(values, cells.keys, timeline, grace, driver_values)
     kept, dropping = _real_series(panel, settings)
     if not kept.all():
-        panel, blank = panel.take(kept), blank[kept]
+        panel, blank, units = panel.take(kept), blank[kept], units[kept]
 
     absent = settings.absent or infer_absent(panel.values, blank, settings.aggregate)
     careful = absent == "zero" and not (settings.keep_partial or settings.verbatim)
     if careful and (partial := barely_loaded(panel.values, timeline)):
         panel = replace(panel, values=panel.values[:, :-1])
         panel, blank = panel.take(begun := panel.counts > 0), blank[begun, :-1]
+        units = units[begun]
         dropping.append(partial)
     filling = fill_zeros(panel.values, blank, timeline, grace) if absent == "zero" else []
     panel = replace(panel, drivers=_without_empty_future(panel))
@@ -70,13 +85,14 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
         include=set(DataSettings.model_fields) - _NOT_CHOICES, exclude_defaults=True
     )
     pinned = given | {name: choice for name, choice in choices.items() if choice is not None}
-    return Ingested(panel, (*rows.table.findings, *findings), pinned, rows.unused)
+    noticed = (*rows.table.findings, *numbers.findings, *findings)
+    return Ingested(panel, noticed, pinned, rows.unused, units)
 
 
 def _values(rows: Rows, settings: DataSettings) -> Numbers:
     if rows.value is None:
         return Numbers(np.ones((1, len(rows.table))), None)
-    numbers = read_numbers(rows.table, [rows.value], settings)
+    numbers = read_numbers(rows.table, [rows.value], settings, strays=not settings.verbatim)
     if np.isnan(numbers.values).all():
         raise Refusal(
             f"{rows.table.name} has no values in column {quoted(rows.value.name)}. "
@@ -86,11 +102,15 @@ def _values(rows: Rows, settings: DataSettings) -> Numbers:
 
 
 def _place(
-    rows: Rows, valued: Bools, known: Bools | None, settings: DataSettings
+    rows: Rows,
+    series: Ints,
+    keys: pd.DataFrame,
+    valued: Bools,
+    known: Bools | None,
+    settings: DataSettings,
 ) -> tuple[Cells, int, int, list[Finding]]:
     """Each row's cell, the length of history, and how far the drivers reach."""
     table, periods = rows.table, rows.periods
-    series, keys, naming = name_series(rows, verbatim=settings.verbatim)
     if rows.choices.get("time") == [] and rows.keys:
         rows = replace(rows, periods=(periods := periods.counted_within(series)))
     observed = periods.holding(valued)
@@ -115,7 +135,7 @@ def _place(
     reach = length if known is None else max(length, int(columns[used].max()) + 1)
     check_panel(len(keys), reach, table.name)
     cells = Cells(rows, series, columns, keys, calendar.timeline.starting(start))
-    return cells, length, reach, naming + findings
+    return cells, length, reach, findings
 
 
 def _blank_rows(cells: Cells, valued: Bools, length: int, settings: DataSettings) -> list[Finding]:
@@ -137,7 +157,7 @@ def _real_series(panel: Panel, settings: DataSettings) -> tuple[Bools, list[Find
     findings = []
     for kind, marked, what in (
         ("empty_series", empty, "without any value"),
-        ("total_series", totals, "that equal the sum of others"),
+        ("total_series", totals, "that hold the sum of others"),
     ):
         if len(rows := np.flatnonzero(marked)):
             message = f"Left out {len(rows):,} series {what}: {listed_series(panel.keys, rows)}."

@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats, Ints
-from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.settings.data import Aggregate
+from rollcast.forecasting.tables.table import names
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import counted, listed_series, period_name
 from rollcast.forecasting.timeline import Timeline
 
@@ -87,16 +88,38 @@ class Cells:
             message = f"Averaged {counted(len(repeated), 'hour')} that a clock change repeated."
             return Finding("clock_change", len(repeated), message)
         cell = repeated[~excused][0]
-        first, second = map(int, rows[cells == cell][:2])
+        raise self._repeated(int(cell), rows[cells == cell], counts[counts > 0], length)
+
+    def _repeated(self, cell: int, rows: Ints, counts: Ints, length: int) -> Unsettled:
+        """Summing is advised only where no key or part of the date seems to be missing."""
         table, codes = self.rows.table, self.rows.periods.codes
-        remedy = (
-            "Remove one, name the --keys that tell them apart, or combine them with"
-            if codes[first] == codes[second]
-            else f"Say how they make one {self.timeline.frequency} value with"
-        )
-        raise Refusal(
-            f"{table.name} has {counts[cell]:,} rows for "
+        first, second = map(int, rows[:2])
+        problem = (
+            f"{table.name} has {len(rows):,} rows for "
             f"{listed_series(self.keys, np.array([cell // length]))} in "
-            f"{period_name(self.timeline, int(cell % length))} ({table.place(first)} and "
-            f"{table.place(second)}). {remedy} --aggregate sum, mean or last."
+            f"{period_name(self.timeline, cell % length)} ({table.place(first)} and "
+            f"{table.place(second)})."
         )
+        combining = "--aggregate sum, mean or last."
+        repeats = counts[counts > 1]
+        summed = {"aggregate": "sum"} if len(repeats) > min(10, len(counts) / 2) else None
+        if len(set(codes[rows])) > 1:
+            remedy = f"Say how they make one {self.timeline.frequency} value with {combining}"
+            return Unsettled(problem, remedy, summed)
+        unused = [column for column in table.columns if column.name in self.rows.unused]
+        if differing := [c for c in unused if c.text(first) != c.text(second)]:
+            problem += f" They differ in {names(differing)}."
+        missing = "Add what tells them apart to --keys, or to --time if it is part of the date."
+        # Events come in changing numbers, and a slip is rare. Whole blocks repeat alike.
+        if (
+            len(repeats) > 2
+            and np.mean(repeats == len(rows)) > 0.9
+            and len(repeats) > len(counts) / 4
+        ):
+            problem += " Other periods repeat alike, so a key or a part of the date is missing."
+            remedy = missing if differing else "Add it as a column."
+            return Unsettled(problem, f"{remedy} Use --aggregate only for parts of one value.")
+        remedy = f"{missing} " * bool(differing) + (
+            f"Remove a row that is there twice. If they are parts of one value, give {combining}"
+        )
+        return Unsettled(problem, remedy, summed)

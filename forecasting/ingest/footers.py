@@ -10,8 +10,10 @@ from rollcast.forecasting.ingest.frequency import FINE_TO_COARSE
 from rollcast.forecasting.ingest.periods import Periods, on_month_starts
 from rollcast.forecasting.ingest.totals import TOTAL
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.labels import THIRTEENTH
 from rollcast.forecasting.tables.numbers import is_no_value, is_number
 from rollcast.forecasting.tables.table import Column, Table, folded, names
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import counted, quoted
 
 
@@ -25,7 +27,7 @@ def dated_rows(
     # A spreadsheet saves a month as its first day.
     if "monthly" in units and on_month_starts(periods.distinct[units == "daily"]):
         units = np.where(units == "daily", "monthly", units)
-    if len(set(units)) > 1:
+    if len(set(units) - {THIRTEENTH}) > 1:
         table, periods = _one_block(table, replace(periods, units=units), settings)
     return table, periods
 
@@ -91,9 +93,10 @@ def _one_block(table: Table, periods: Periods, settings: DataSettings) -> tuple[
     if settings.frequency is None:
         examples = [f"{u} ({table.place(int((periods.units == u)[periods.codes].argmax()))})"
                     for u in units]  # fmt: skip
-        raise Refusal(
-            f"{table.name} mixes periods of different lengths: {', '.join(examples)}. "
-            "Choose one with --frequency."
+        raise Unsettled(
+            f"{table.name} mixes periods of different lengths: {', '.join(examples)}.",
+            "Choose one with --frequency.",
+            {"frequency": units[0]},
         )
     given = settings.frequency in units and not settings.aggregate
     unit = settings.frequency if given else units[0]

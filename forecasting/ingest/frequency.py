@@ -10,6 +10,7 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.periods import Periods
 from rollcast.forecasting.settings.data import DataSettings, Frequency
 from rollcast.forecasting.tables.labels import Stamps
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.timeline import MONTHS_IN, Timeline
 
 FINE_TO_COARSE: list[Frequency] = ["hourly", "daily", "weekly", "monthly", "quarterly", "yearly"]
@@ -62,6 +63,14 @@ def spacing(periods: Periods) -> Frequency | None:
     return "weekly" if same_weekday and len(days) > 1 else unit
 
 
+def is_irregular(periods: Periods) -> bool:
+    """Whether rows come at any time, as payments do, and not at a steady pace."""
+    gaps = np.diff(sorted_distinct(periods.distinct)).astype(float)
+    if len(gaps) < 10 or _rank(spacing(periods)) > _rank("daily"):
+        return False
+    return bool(np.isclose(gaps, np.median(gaps), rtol=0.1).mean() < 0.5)
+
+
 def choose_calendar(periods: Periods, settings: DataSettings, source: str) -> Calendar:
     native, wanted = spacing(periods), settings.frequency
     stamps = sorted_distinct(periods.distinct)
@@ -76,9 +85,10 @@ def choose_calendar(periods: Periods, settings: DataSettings, source: str) -> Ca
             or (native == "daily" and days > 4 * len(stamps))
             or _skips(stamps, native)
         ):
-            raise Refusal(
-                f"The dates in {source} are not an hour, day, week, month, quarter or year apart. "
-                "Choose a --frequency, and say how rows combine with --aggregate."
+            raise Unsettled(
+                f"The dates in {source} are not an hour, day, week, month, quarter or year apart.",
+                "Choose a --frequency, and say how rows combine with --aggregate.",
+                {"frequency": "monthly" if days > 365 else "daily"},
             )
         wanted = native
     # A few dates may lie a week or a quarter apart by chance.

@@ -1,12 +1,16 @@
 """A panel, with an account of how it was read."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
+from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.columns import key_renames
 from rollcast.forecasting.tables.wording import counted, listed, period_name, quoted
 
 _LAYOUTS = {
@@ -24,16 +28,37 @@ class Ingested:
     Attributes:
         pinned: Settings with which later data is read the same way, or refused.
         unused: The columns that were not read.
+        units: For each series, a column for each currency or unit that varies in the table.
     """
 
     panel: Panel
     findings: tuple[Finding, ...]
     pinned: dict[str, Any] = field(default_factory=dict)
     unused: tuple[str, ...] = ()
+    units: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     @property
     def value_name(self) -> str:
         return str(self.pinned.get("value", "value"))
+
+    @property
+    def addable(self) -> bool:
+        """Whether all series are in one currency and unit, so that their sum means something."""
+        return not _mixed(self.units, []).any()
+
+    def check_levels(self, levels: Sequence[str]) -> None:
+        """Refuse a level whose totals would add up different currencies or units."""
+        keys = self.panel.keys
+        for level in [] if self.addable else levels:
+            parts = [level, *map(str.strip, level.split("+"))]
+            kept = [k for k in keys if k in parts or key_renames(keys).get(k) in parts]
+            if (mixed := _mixed(self.units, [keys[k].to_numpy() for k in kept])).any():
+                name = str(mixed.idxmax())
+                raise Refusal(
+                    f"The level {level!r} would add up amounts in "
+                    f"{listed(map(quoted, self.units[name].unique()))}. Make {quoted(name)} a key "
+                    f"and use the level {'+'.join([*kept, name])!r}, or convert the amounts."
+                )
 
     def summary(self) -> dict[str, Any]:
         """Plain values for JSON. Zeros that stand for absent rows are not observations."""
@@ -71,8 +96,8 @@ class Ingested:
             "Not used": _columns(list(self.unused)),
             "Series": f"{len(panel):,}, of which {summary['live']:,} live",
             "Periods": f"{panel.length:,}, {', '.join(convention)}, from {first} to {last}",
-            "Data": f"{counted(summary['observations'], 'observation')}, "
-            f"adding up to {summary['total']:,.12g}",
+            "Data": counted(summary["observations"], "observation")
+            + (f", adding up to {summary['total']:,.12g}" if self.addable else ""),
             "Absent": f"a period without a row is {pinned['absent']}"
             if "absent" in pinned
             else None,
@@ -80,6 +105,12 @@ class Ingested:
         understood = [f"{label:<9} {text}" for label, text in lines.items() if text]
         findings = [f"- {finding.message}" for finding in self.findings]
         return "\n".join([*understood, "", "Findings" if findings else "No findings.", *findings])
+
+
+def _mixed(units: pd.DataFrame, groups: list[np.ndarray]) -> pd.Series:
+    """For each column of units, whether any group of series has several."""
+    stated = units.mask(units == "")
+    return (stated.groupby(groups).nunique().max() if groups else stated.nunique()) > 1
 
 
 def _columns(names: list[str]) -> str:

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.frequency import spacing
-from rollcast.forecasting.ingest.periods import Periods
+from rollcast.forecasting.ingest.periods import Periods, counts_to
 from rollcast.forecasting.tables.table import Column, Table, combined, names
+from rollcast.forecasting.tables.unsettled import Unsettled
+from rollcast.forecasting.tables.wording import quoted
 
 _SERIES_WORDS = re.compile(
     r"sku|item|product|part|article|material|series|store|shop|branch|dept|department|region|"
@@ -48,6 +49,40 @@ def find_keys(
 
     `spare` columns hold numbers, and are keys only if nothing else tells the rows apart.
     """
+    keys = _fewest_keys(table, periods, candidates, spare, aggregating=aggregating)
+    # Enough columns tell any order lines apart, but leave "series" of a row or two.
+    # Beside order numbers, any series that is mostly absent is such a leftover.
+    fewest_rows = len(periods.distinct) / 5
+    receipts = keys[1:] and any(len(column.labels) > len(table) / 10 for column in candidates)
+    if not (aggregating and receipts):
+        fewest_rows = min(fewest_rows, 10 if aggregating else 2.5)
+    if keys and len(table) < fewest_rows * combined([k.coded for k in keys], len(table))[1]:
+        raise _ungrouped(table, [column for column in candidates if len(column.labels) > 1])
+    for key in keys if "yearly" in periods.units else []:
+        if counts_to(key) == 12 and not _names_series(key):
+            raise Unsettled(
+                f"Column {quoted(key.name)} of {table.name} may number months, or twelve series.",
+                "Name it with --time, after the column of years, or with --keys.",
+            )
+    return keys
+
+
+def _ungrouped(table: Table, columns: Sequence[Column]) -> Unsettled:
+    return Unsettled(
+        f"{table.name} lists events, which could be grouped by {names(columns)}.",
+        "Name the columns with --keys, or give --keys none for one total.",
+        {"keys": []},
+    )
+
+
+def _fewest_keys(
+    table: Table,
+    periods: Periods,
+    candidates: Sequence[Column],
+    spare: Sequence[Column],
+    *,
+    aggregating: bool,
+) -> list[Column]:
     rows, count = len(table), len(periods.distinct)
 
     def distinct(columns: Sequence[Column], *, dated: bool = True) -> int:
@@ -71,10 +106,7 @@ def find_keys(
     if events and aggregating:
         choices = [c for c in varying if len(c.labels) <= rows / 4 and distinct([c]) > count]
         if len(choices) > 1 or (not choices and any(len(c.labels) <= rows / 4 for c in varying)):
-            raise Refusal(
-                f"{table.name} lists events, which could be grouped by {names(varying)}. "
-                "Name the columns with --keys, or give --keys none for one total."
-            )
+            raise _ungrouped(table, varying)
         return choices
 
     keys = list(varying)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.footers import dated_rows
+from rollcast.forecasting.ingest.frequency import is_irregular
 from rollcast.forecasting.ingest.keys import find_keys, is_identifier, is_numbering
 from rollcast.forecasting.ingest.periods import calendar_part, find_time, read_periods
 from rollcast.forecasting.ingest.rows import Rows, unused_names
@@ -19,6 +20,7 @@ from rollcast.forecasting.tables.header import period_positions
 from rollcast.forecasting.tables.labels import is_period
 from rollcast.forecasting.tables.numbers import holds_numbers, is_number
 from rollcast.forecasting.tables.table import Column, Table, folded, names
+from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import quoted
 
 _VALUE_NAMES = (["value"], ["y"], ["obs", "value"], ["target"])
@@ -59,7 +61,7 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
             * bool(table.separator)
         )
     free = [column for column in free if column not in time and not calendar_part(column)]
-    numeric = [column for column in free if holds_numbers(column, settings.missing)]
+    numeric = [column for column in free if holds_numbers(column, settings.markers)]
     before = table.columns
     amounts = [value] if value else [column for column in numeric if not is_identifier(column)]
     table, periods = dated_rows(
@@ -99,11 +101,13 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
             "Name it with --value, or count the rows with --aggregate count."
         )
     if layout == "series-columns" or (value is None and measures[1:]):
-        if layout != "series-columns" and (layout or keys or (repeating and time)):
-            raise Refusal(
-                f"{table.name} has several columns of numbers: {names(measures)}. Choose one with "
-                "--value (and any known ahead with --drivers), or forecast each with "
-                "--layout series-columns."
+        events = bool(time) and (repeating or is_irregular(periods))
+        if layout != "series-columns" and (layout or keys or events):
+            raise Unsettled(
+                f"{table.name} has several columns of numbers: {names(measures)}.",
+                "Choose one with --value (and any known ahead with --drivers), or forecast each "
+                "with --layout series-columns.",
+                {"value": measures[0].name},
             )
         rows = replace(rows, unused=unused_names(table.columns, used + measures))
         return series_from_headers(rows, measures)
@@ -125,8 +129,7 @@ def _counts_rows(column: Column) -> bool:
 
 def _is_margin_note(column: Column) -> bool:
     """Whether the column is a few figures jotted beside the table, under no name."""
-    unnamed = re.fullmatch(r"column \d+", column.name)
-    return bool(unnamed) and column.cells.null_count > len(column.cells) / 2
+    return column.is_unnamed and column.cells.null_count > len(column.cells) / 2
 
 
 def _check_roles_differ(table: Table, settings: DataSettings) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from rollcast.forecasting.arrays import Bools
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.keys import is_identifier
-from rollcast.forecasting.ingest.periods import calendar_part
+from rollcast.forecasting.ingest.periods import calendar_part, holds_years
 from rollcast.forecasting.tables.numbers import holds_numbers
 from rollcast.forecasting.tables.table import Column, Table, names
 from rollcast.forecasting.tables.wording import counted
@@ -20,7 +20,7 @@ def repeat_labels(table: Table) -> Table:
     outlined: list[tuple[Column, Bools]] = []
     inside = np.ones(len(table), bool)
     for column in table.columns[:-1]:
-        if column.cells.null_count < _FEWEST_BLANK * len(table) or _measures(column):
+        if column.cells.null_count < _FEWEST_BLANK * len(table) or holds_measures(column):
             break
         blank = np.asarray(column.texts() == "") & inside
         headed = np.count_nonzero(~blank[:-1] & blank[1:])
@@ -47,5 +47,6 @@ def repeat_labels(table: Table) -> Table:
     return table.noting(Finding("repeated_labels", count, message)) if count else table
 
 
-def _measures(column: Column) -> bool:
-    return holds_numbers(column, ()) and not (calendar_part(column) or is_identifier(column))
+def holds_measures(column: Column) -> bool:
+    names_rows = calendar_part, holds_years, is_identifier
+    return holds_numbers(column, ()) and not any(test(column) for test in names_rows)

@@ -13,16 +13,25 @@ from numpy.typing import NDArray
 from rollcast.forecasting.arrays import Bools, Ints
 from rollcast.forecasting.ingest.doubts import fiscal_years, settle
 from rollcast.forecasting.settings.data import DataSettings, DateOrder
-from rollcast.forecasting.tables.labels import Stamps, is_period, month_number, read_labels
+from rollcast.forecasting.tables.labels import (
+    NUMBERED,
+    QUARTER_WORDS,
+    Stamps,
+    is_period,
+    month_number,
+    read_labels,
+    run_on,
+)
 from rollcast.forecasting.tables.numbers import is_number
 from rollcast.forecasting.tables.table import Column, Table, a_row_of_each, combined, names
 from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import quoted
 
 _PARTS = {
-    "year": r"(fiscal |calendar |iso )?(year|yr)|jahr|année|año|ano|anno|jaar|år",
+    "year": r"(fiscal |calendar |iso )?(year|yr)|jahr|année|año|ano|anno|jaar|år|rok|vuosi|год",
     "quarter": r"(fiscal )?(quarter|qtr)|quartal|trimestre",
-    "month": r"(month|mon|mo|mth)( name| no| num| number)?|monat|mois|mes|mese|maand|periode?",
+    "month": r"(month|mon|mo|mth)( name| no| num| number)?|monat|mois|m[eê]s|mese|maand|m[åa]n[ae]d"
+    r"|miesiąc|měsíc|kuukausi|месяц|(fiscal |posting )?period[eo]?",
     "week": r"(iso )?(week|wk)( no| num| number)?|woche|kw|semaine|semana",
     "day": r"day( of month)?|tag|jour|día|dia",
     "hour": r"hour|hr|stunde|heure|hora",
@@ -31,9 +40,10 @@ _VOTERS = 25
 _STEP_NAMES = r"ds|t|time|step|time step|timestep|time idx|period|index"
 _TIME_NAMES = r"\b(date|datetime|timestamp|time|period|year|month|week|ds|datum|fecha|yyyy\w*)\b"
 _CLOCK = r"([01]?\d|2[0-4])(:[0-5]\d(:[0-5]\d(\.\d+)?)?|\.[0-5]\d\.[0-5]\d)( ?[ap]m)?"
+_QUARTER = f"({'|'.join(QUARTER_WORDS)})"
 _SHOWN_PARTS: dict[str, Callable[[str], object]] = {
     "month": month_number,
-    "quarter": re.compile("[Qq][1-4]").fullmatch,
+    "quarter": re.compile(rf"(?i){_QUARTER} ?[1-4]|[1-4]\S{{0,3}} {_QUARTER}").fullmatch,
     "clock": re.compile(_CLOCK, re.IGNORECASE).fullmatch,
 }
 
@@ -80,7 +90,7 @@ def calendar_part(column: Column) -> str | None:
             return shown
     name = " ".join(column.words)
     part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, name)), None)
-    form = r"\d{4}(\.0)?" if part == "year" else r"[MmWw]?\d{1,2}(\.0)?"
+    form = r"\d{4}(\.0)?" if part == "year" else r"[MmPpWw]?\d{1,2}(\.0)?"
     return part if part and _mostly(column, lambda text: re.fullmatch(form, text)) else None
 
 
@@ -97,17 +107,39 @@ def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
         finest = _finest(table, dates)
         within_year = [parts[part] for part in ("month", "quarter") if part in parts][:1]
         return [finest, *(within_year if within_year and names_years(finest) else within_day)]
-    if "year" in parts:
+    # Beside a part of a year, a column of years needs no heading that is understood.
+    years = [parts["year"]] if "year" in parts else filter(holds_years, others)
+    for year in years:
+        within_year = [parts[part] for part in ("week", "month", "quarter") if part in parts][:1]
         if "month" in parts and "day" in parts:
-            return [parts["year"], parts["month"], parts["day"], *within_day]
-        return [parts["year"], *[parts[p] for p in ("week", "month", "quarter") if p in parts][:1]]
+            return [year, parts["month"], parts["day"], *within_day]
+        unnamed = [c for c in others[:-1] if c.is_unnamed and c is not year]
+        within_year = within_year or [c for c in unnamed if counts_to(c) in (4, 12, 13, 52, 53)][:1]
+        if within_year or "year" in parts:
+            return [year, *within_year, *[c for c in unnamed if counts_to(c) == 31][:1]]
     if spelled:
         return [spelled[0], *within_day]
     steps = [c for c in columns if re.fullmatch(_STEP_NAMES, " ".join(c.words)) and _whole(c)]
     steps += [
         parts[part] for part in ("month", "week", "day") if part in parts and _whole(parts[part])
     ]
-    return [*steps, *filter(_runs_on, _shaped(others))][:1] if columns[1:] else []
+    running = (c for c in _shaped(others) if len(c.labels) > 2 and run_on(c.labels))
+    return [*steps, *running][:1] if columns[1:] else []
+
+
+def holds_years(column: Column) -> bool:
+    """Whether the cells are years that follow each other, whatever the heading."""
+    if not _mostly(column, re.compile(r"(1[89]|20)\d\d").fullmatch):
+        return False
+    return run_on(column.labels) or column.labels.str.fullmatch(r"\d+").sum() == 1
+
+
+def counts_to(column: Column) -> int:
+    """12 for a column that holds each of the numbers from 1 to 12 and no other; else 0."""
+    if not _mostly(column, re.compile(r"\d\d?").fullmatch):
+        return 0
+    numbers = {int(text) for text in column.labels if text.isdecimal()}
+    return len(numbers) if numbers == set(range(1, len(numbers) + 1)) else 0
 
 
 def names_years(column: Column) -> bool:
@@ -212,17 +244,13 @@ def _shaped(columns: Iterable[Column]) -> list[Column]:
 
 
 def _whole(column: Column) -> bool:
-    return _mostly(column, lambda t: re.fullmatch(r"-?\d+(\.0)?|\d{4}\.\d\d|\d{5}\.\d+", t))
+    return _mostly(
+        column, lambda t: re.fullmatch(rf"-?\d+(\.0)?|\d{{4}}\.\d\d|\d{{5}}\.\d+|{NUMBERED}", t)
+    )
 
 
 def _varying(columns: list[Column]) -> list[Column]:
     return [column for column in columns if len(set(column.sample)) > 1]
-
-
-def _runs_on(column: Column) -> bool:
-    """Whether numbers under any name are years, months or days, because they follow each other."""
-    numbers = column.labels[column.labels.str.fullmatch(r"(1[89]|20)\d\d(\d\d){0,2}")].astype(int)
-    return len(numbers) > 2 and bool(np.mean(np.diff(np.sort(numbers)) == 1) > 0.7)
 
 
 def _are_steps(labels: pd.Index) -> bool:

@@ -17,6 +17,7 @@ from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import ALL, KEY_SUFFIX, find_rows
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.settings.data import DataSettings
+from rollcast.forecasting.tables.labels import THIRTEENTH
 from rollcast.forecasting.tables.numbers import read_numbers
 from rollcast.forecasting.tables.table import Column, folded, names
 from rollcast.forecasting.tables.unsettled import Unsettled
@@ -97,7 +98,7 @@ class SideTable:
             # Any full date counts as daily, even with a time of day.
             longer = FINE_TO_COARSE[max(FINE_TO_COARSE.index(frequency), 1) + 1 :]
             self.refuse_any(
-                np.isin(periods.units, [*longer, "undated"])[periods.codes],
+                np.isin(periods.units, [*longer, "undated", THIRTEENTH])[periods.codes],
                 f"names more than one period of {frequency} data. Give a row for each period.",
             )
         if self.panel.timeline.weekdays_only:

@@ -15,6 +15,7 @@ from rollcast.forecasting.ingest.keys import find_keys, is_identifier
 from rollcast.forecasting.ingest.periods import calendar_part, find_time, names_years, read_periods
 from rollcast.forecasting.ingest.rows import Rows, unused_names
 from rollcast.forecasting.ingest.totals import TOTAL
+from rollcast.forecasting.ingest.units import unit_columns
 from rollcast.forecasting.settings.data import DataSettings, Layout
 from rollcast.forecasting.tables.labels import month_number
 from rollcast.forecasting.tables.numbers import holds_numbers
@@ -27,9 +28,10 @@ _SUMMARIES = r"ytd|year|annual|[hs][12]|fy ?\d*|change|%"
 def series_from_headers(rows: Rows, measures: list[Column]) -> Rows:
     name = next(n for n in ("series", "column", "measure") if n not in map(folded, rows.keys))
     carried = rows.keys | rows.drivers
-    table, source = _melt(rows.table, measures, list(carried.values()), name)
+    units = unit_columns(rows.spare_texts)
+    table, source = _melt(rows.table, measures, [*carried.values(), *units], name)
     *columns, series, value = table.columns
-    moved = dict(zip(carried, columns, strict=True))
+    moved = dict(zip(carried, columns, strict=False))
     keys = {key: moved[key] for key in rows.keys} | {name: series}
     drivers = {driver: moved[driver] for driver in rows.drivers}
     choices = rows.choices | {"layout": "series-columns"}
@@ -49,7 +51,7 @@ def periods_from_headers(
     first, last = table.columns.index(across[0]), table.columns.index(across[-1])
     for column in others:
         position = table.columns.index(column)
-        if position < first or not holds_numbers(column, settings.missing) or _is_summary(column):
+        if position < first or not holds_numbers(column, settings.markers) or _is_summary(column):
             continue
         if position < last:
             raise Refusal(
@@ -76,7 +78,7 @@ def periods_from_headers(
     if settings.keys is not None:
         keys = {name: dated.column(name) for name in settings.keys}
     else:
-        numeric = [c for c in free if holds_numbers(c, settings.missing) and not is_identifier(c)]
+        numeric = [c for c in free if holds_numbers(c, settings.markers) and not is_identifier(c)]
         spare = [c for c in numeric if dated.columns.index(c) < first and not _is_summary(c)]
         candidates = [column for column in free if column not in numeric]
         found = find_keys(dated, periods, candidates or spare, spare if candidates else [],
@@ -118,13 +120,13 @@ def grid_columns(table: Table) -> list[Column]:
     months = [column for column in table.columns if month_number(column.name)]
     quarters = [c for c in table.columns if re.fullmatch(r"q(tr)? ?[1-4]", folded(c.name))]
     hours = [c for c in table.columns if re.fullmatch(r"[012]?\d:[0-5]\d(:00)?", c.name)]
-    numbered = [c for c in table.columns if re.fullmatch(r"m?\d\d?", folded(c.name))]
+    numbered = [c for c in table.columns if re.fullmatch(r"[mp]?\d\d?", folded(c.name))]
     if len(months) > 2 or len(quarters) == 4 or len(hours) > 2:
         return months or quarters or hours
     parts = [calendar_part(column) for column in table.columns[:2]]
     if parts == ["year", "month"]:
         return numbered if len(numbered) == 31 else []
-    return numbered if parts[:1] == ["year"] and len(numbered) == 12 else []
+    return numbered if parts[:1] == ["year"] and len(numbered) in (12, 13) else []
 
 
 def fits_periods(grid: list[Column], dates: Column) -> bool:

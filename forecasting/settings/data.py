@@ -29,7 +29,6 @@ def _column_names(value: Any) -> Any:
 
 
 def _markers(value: Any) -> Any:
-    # Not split at commas: -200,0 is one marker.
     return [str(marker) for marker in (value if isinstance(value, list | tuple) else [value])]
 
 
@@ -84,7 +83,7 @@ class DataSettings(Options):
     """How several rows in one period combine."""
 
     missing: Annotated[list[str], BeforeValidator(_markers)] = Field(default=[])
-    """Extra markers for no value, such as -999."""
+    """Extra markers for no value, such as -999 or tbc,closed."""
 
     absent: Absent | None = None
     """What a period without a row means: zero, as in sales, or unknown, as in readings."""
@@ -115,6 +114,12 @@ class DataSettings(Options):
 
     verbatim: bool = False
     """Keep partial periods, totals, spellings and far-off dates: the table is known to be clean."""
+
+    @property
+    def markers(self) -> list[str]:
+        """`missing`, also split at commas, except in a number such as -200,0."""
+        lists = (text for text in self.missing if not re.fullmatch(r"-?[\d.]+,\d{1,3}", text))
+        return [*self.missing, *(part for text in lists for part in split_commas(text))]
 
     @field_validator("encoding")
     @classmethod

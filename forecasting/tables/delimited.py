@@ -131,7 +131,7 @@ def _split(data: bytes, separator: str, name: str, settings: DataSettings) -> Ta
         _check_quotes_close(cells, name, separator)
     pairs = zip(header.names[:width], cells.columns, strict=True)
     columns = [Column(*pair, escaped=True) for pair in pairs]
-    return Table(name, columns, place, separator, header.findings)
+    return Table(name, columns, place, separator, header.findings, header.title)
 
 
 def _with_ragged(cells: pa.Table, records: dict[int, list[str]]) -> pa.Table:

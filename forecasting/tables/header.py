@@ -10,7 +10,7 @@ import pandas as pd
 
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.settings.data import DataSettings
-from rollcast.forecasting.tables.labels import is_period
+from rollcast.forecasting.tables.labels import NUMBERED, is_period, run_on
 from rollcast.forecasting.tables.numbers import is_no_value, is_number
 from rollcast.forecasting.tables.table import folded, header_names
 from rollcast.forecasting.tables.wording import counted
@@ -19,17 +19,22 @@ from rollcast.forecasting.tables.wording import counted
 TOP_ROWS = 120
 _TOP_COLUMNS = 24
 _COMPACT_DAY = r"\d{4}(0[1-9]|1[0-2])[0-3]\d"
+_CODE_WORDS = r"\b(c[oó]d\w*|kod\w*|id|ident\w*|idbank|key|no|nr|n[uú]m\w*|ref\w*)\b"
 _UNIT = r"|[(\[].*[)\]]|[^\w\s]|units?|[kmg]wh?|kg|pcs|usd|eur|gbp|yyyy.*"
 
 
 @dataclass(frozen=True)
 class Header:
-    """`body` is the first row of data, and `row` that of the names, if there is one."""
+    """`body` is the first row of data, and `row` that of the names, if there is one.
+
+    `title` is the last text that stands alone in a row above the data.
+    """
 
     names: list[str]
     row: int | None
     body: int
     findings: tuple[Finding, ...]
+    title: str
 
 
 def period_positions(cells: Sequence[str]) -> list[int]:
@@ -38,12 +43,11 @@ def period_positions(cells: Sequence[str]) -> list[int]:
     spelled = [i for i in shaped if not is_number(cells[i])]
     if len(spelled) > 1:
         return sorted({*spelled, *(i for i in shaped if re.fullmatch(r"\d{4}", cells[i]))})
-    # Plain numbers are periods only if they follow each other.
+    if run_on(cells[i] for i in shaped):
+        return [i for i in shaped if re.fullmatch(NUMBERED, cells[i])]
     numbered = [i for i in shaped if re.fullmatch(r"(1[6-9]|2[01])\d\d(\d\d){0,2}", cells[i])]
     steps = np.abs(np.diff([int(cells[i]) for i in numbered]))
-    evenly = len(steps) and (
-        np.mean(steps == 1) > 0.7 or (len(steps) > 2 and 0 < max(steps) == min(steps))
-    )
+    evenly = len(steps) > 2 and 0 < max(steps) == min(steps)
     days = (
         len(steps) > 1
         and steps.all()
@@ -57,14 +61,20 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
     width = max(map(len, rows))
     rows = [[cell.strip() for cell in row] + [""] * (width - len(row)) for row in rows]
     filled = np.array([sum(map(bool, row)) for row in rows])
+
+    def found(names: list[str], row: int | None, body: int, name_rows: int = 1) -> Header:
+        titles = ["".join(rows[above]) for above in range(body) if filled[above] == 1]
+        skipped = _skipped(body - name_rows, source)
+        return Header(header_names(names), row, body, skipped, "".join(titles[-1:]))
+
     # The corner of such a header may be empty.
     wide = np.flatnonzero(filled >= filled.max() - 1)
     for top in map(int, wide[:2]):
         if top and (joined := _under_groups(rows[top], rows[top - 1])):
-            return Header(header_names(joined), top, top + 1, _skipped(top - 1, source))
+            return found(joined, top, top + 1, name_rows=2)
     for top in sorted({int(wide[0]), int(filled.argmax())}):
         if _names_periods(rows[top : top + 2]):
-            return Header(header_names(rows[top]), top, top + 1, _skipped(top, source))
+            return found(rows[top], top, top + 1)
 
     kinds = np.array([[_kind(cell, settings) for cell in row[:_TOP_COLUMNS]] for row in rows])
     # Judged low in the sample, where any preamble is over.
@@ -88,7 +98,7 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
     needed = min(filled.max(), max(1, (numeric | dated).sum() // 2))
     candidates = [row for row in range(first) if filled[row] >= needed]
     if not candidates:
-        return Header(header_names([""] * width), None, first, _skipped(first, source))
+        return found([""] * width, None, first, name_rows=0)
     header = max(
         candidates,
         key=lambda row: (
@@ -96,13 +106,34 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
             filled[row],
             not all(re.fullmatch(_UNIT, cell.lower()) for cell in rows[row]),
             not has_number[row],
+            len(set(rows[row])),
             (kinds[row] == "text").sum(),
             row,
         ),
     )
     # A row with a number is data even if it is faulty: it must be refused, not skipped.
-    body = next((row for row in range(header + 1, first) if has_number[row]), first)
-    return Header(header_names(rows[header]), header, body, _skipped(body - 1, source))
+    numbered = [row for row in range(header + 1, first) if has_number[row]]
+    notes_follow = [(~has_number & (filled > 1))[row:first].any() for row in range(first)]
+    faulty = (r for r in numbered if not _holds_codes(rows[r], rows[first:], notes_follow[r]))
+    return found(rows[header], header, next(faulty, first))
+
+
+def _holds_codes(row: list[str], data: list[list[str]], notes_follow: bool) -> bool:
+    """Whether a row between the header and the data describes the columns, and is no mistyped
+    period. Its label is in words, and its place, its label or its numbers set it apart."""
+    # A word is out of place only above periods: above names, it is one more name.
+    if not row[0] or re.search(r"\d", row[0]) or not (data and is_period(data[0][0])):
+        return False
+
+    def digits(cell: str) -> int:
+        return len(re.sub(r"[.,]\d\d?$|\D", "", cell))
+
+    unlike = all(
+        re.fullmatch(r"0\d+", cell) or all(abs(digits(cell) - digits(r[i])) > 1 for r in data)
+        for i, cell in enumerate(row[:_TOP_COLUMNS])
+        if is_number(cell)
+    )
+    return notes_follow or unlike or bool(re.search(_CODE_WORDS, folded(row[0])))
 
 
 def _under_groups(names: list[str], above: list[str]) -> list[str] | None:
@@ -120,7 +151,7 @@ def _under_groups(names: list[str], above: list[str]) -> list[str] | None:
 
 
 def _kind(cell: str, settings: DataSettings) -> str:
-    if is_no_value(cell, settings.missing):
+    if is_no_value(cell, settings.markers):
         return "empty"
     return "number" if is_number(cell) else "period" if is_period(cell) else "text"
 

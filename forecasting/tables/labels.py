@@ -1,6 +1,7 @@
 """Period labels. A label's shape picks the format that pandas reads it with."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
@@ -22,15 +23,35 @@ _MONTH_NAMES = (
     "januar februar märz april mai juni juli august september oktober november dezember",
     "janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
+    "gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
+    "janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
+    "januari februari maart april mei juni juli augustus september oktober november december",
+    "januari februari mars april maj juni juli augusti september oktober november desember",
+    "januar februar marts april maj juni juli august september oktober november december",
+    "styczeń luty marzec kwiecień maj czerwiec lipiec sierpień wrzesień październik listopad "
+    "grudzień",
+    "leden únor březen duben květen červen červenec srpen září říjen listopad prosinec",
+    "tammikuu helmikuu maaliskuu huhtikuu toukokuu kesäkuu heinäkuu elokuu syyskuu lokakuu "
+    "marraskuu joulukuu",
+    "ocak şubat mart nisan may\u0131s haziran temmuz ağustos eylül ekim kas\u0131m aral\u0131k",
+    "январь февраль март апрель май июнь июль август сентябрь октябрь ноябрь декабрь",
 )
+# An abbreviation belongs to the first language that has it, and to one month only.
 _MONTH_NUMBERS = {
     name[:letters]: f"{number:02}"
-    for names in _MONTH_NAMES
+    for names in reversed(_MONTH_NAMES)
     for number, name in enumerate(names.split(), 1)
     for letters in (3, 4, None)
-    if name[:letters] != "jui"
-} | {"mrz": "03"}
-_WORDS = {"week": "w", "wk": "w", "kw": "w", "cw": "w", "qtr": "q", "quarter": "q"}
+    if letters is None or f" {names}".count(f" {name[:letters]}") == 1
+} | {"mrz": "03", "mrt": "03", "maerz": "03", "fevrier": "02", "aout": "08", "decembre": "12"}
+QUARTER_WORDS = ("q", "qtr", "quarter", "quartal", "trimestre", "kwartaal", "kvartal")
+_WORDS = (
+    dict.fromkeys(("week", "wk", "kw", "cw"), "w")
+    | dict.fromkeys(("p", "period", "periode"), "m")
+    | dict.fromkeys(QUARTER_WORDS, "q")
+)
+# The unit of a label such as 2023M13: a year's total, or the last of thirteen periods.
+THIRTEENTH = "thirteenth"
 _IGNORED = re.compile(r"(mon|tues?|wed(nes)?|thu(rs?)?|fri|sat(ur)?|sun)(day)?|st|nd|rd|th|fy")
 _WITH_CLOCK = (
     r"^(?P<day>.*?)(?:(?:t|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)"
@@ -40,10 +61,15 @@ _WITH_CLOCK = (
 # A span is named by its start: 2019-2020, or 2024-01-01/2024-01-07.
 _RANGE = r"^((?:19|20)\d\d) ?[-/] ?(?:19|20)\d\d$|^(\d{4}-\d\d-\d\d) ?(?:/|-|to) ?\d{4}-\d\d-\d\d$"
 # Beside 2020.09, the number 2020.1 is October. Beside 202010, 20209 is September.
+# Beside 10.2021, the number 10.202 is in 2020.
 _LOST_ZEROS = (
     (r"^\d{4}\.0\d$", r"^\d{4}\.1$", r"\00"),
     (r"^(19|20)\d\d1[0-2]$", r"^((?:19|20)\d\d)(\d)$", r"\10\2"),
+    (r"^\d\d?\.(19|20)\d\d$", r"^\d\d?\.(19|20)\d$", r"\00"),
 )
+NUMBERED = r"(1[6-9]|2[01])\d\d(\d{2,4})?|0?[01]?\d\.(19|20)\d\d?"
+# A ledger gives the month three digits, before or after the year.
+_LEDGER = r"^((?:19|20)\d\d)\W?0(\d\d)$|^0(\d\d)\W((?:19|20)\d\d)$"
 
 # In a shape, Y is four digits, n one or two, and b a month's name; q, w and m stand as written.
 _FORMATS: dict[str, tuple[str, Frequency]] = {
@@ -57,12 +83,14 @@ _FORMATS: dict[str, tuple[str, Frequency]] = {
     "Y b": ("%Y %m", "monthly"),
     "n b": ("%y %m", "monthly"),
     "n Y": ("%m %Y", "monthly"),
+    "m n Y": ("%m %Y", "monthly"),
     "b Y": ("%m %Y", "monthly"),
     "b n": ("%m %y", "monthly"),
     "Y w n": ("%G %V %u", "weekly"),
     "w n Y": ("%V %G %u", "weekly"),
     "Y n n": ("%Y %m %d", "daily"),
     "Y b n": ("%Y %m %d", "daily"),
+    "Y n b": ("%Y %d %m", "daily"),
     "n b Y": ("%d %m %Y", "daily"),
     "n b n": ("%d %m %y", "daily"),
     "b n Y": ("%m %d %Y", "daily"),
@@ -109,6 +137,13 @@ def is_period(text: str) -> bool:
     return parts is not None and _shaped(parts["day"])[0] in (*_FORMATS, *_AMBIGUOUS, "serial")
 
 
+def run_on(texts: Iterable[str]) -> bool:
+    """Whether plain numbers are years, months or days, because they follow each other."""
+    parts = (text.partition(".") for text in texts if re.fullmatch(NUMBERED, text))
+    numbers = sorted(int(first) + 100 * int(year or 0) for first, _, year in parts)
+    return len(numbers) > 1 and bool(np.mean(np.diff(numbers) == 1) > 0.7)
+
+
 def read_labels(labels: pd.Index, *, order: DateOrder | None, weekly: bool) -> Labels:
     """Read distinct labels together. `weekly` says that 202405 is a week, not a month."""
     text = pc.replace_substring_regex(pc.utf8_lower(pa.array(labels)), r"[\s\pZ]+", " ")
@@ -138,8 +173,10 @@ def _shaped(day: str) -> tuple[str, str]:
     if re.fullmatch(r"[1-7]\d{4}(\.\d+)?|\d{9,10}|\d{12,13}", day, re.ASCII):
         return "serial", day
     day = re.sub(_RANGE, lambda span: span[1] or span[2], day)
+    day = re.sub(_LEDGER, r"\1\4 m\2\3", day)
     day = re.sub(r"^(\d{4})(\d\d)(\d\d)?$", r"\1 \2 \3", day)
     day = re.sub(r"^([1-4]) ?q\W?(\d\d)", r"q\1 \2", day)
+    day = re.sub(rf"\b([1-4])(?:\.|[a-z]{{0,3}}) (?:{'|'.join(QUARTER_WORDS)})\b", r"q\1", day)
     day = re.sub(r" \[yr\d{4}\]$|(?<=^\d{4})\.0$", "", day)
     shape: list[str] = []
     digits = []
@@ -212,6 +249,9 @@ def _dated(
         elif shape in formats:
             form, units[rows] = formats[str(shape)]
             texts = digits + " 1" if "%u" in form else digits
+            if shape in ("Y n", "Y m n", "n Y", "m n Y"):
+                units[rows[texts.str.contains(r"\b13\b")]] = THIRTEENTH
+                texts = texts.str.replace(r"\b13\b", "12", regex=True)
             stamps[rows] = pd.to_datetime(texts, format=form, errors="coerce").to_numpy("M8[s]")
             short_years[rows] = "%y" in form
     if (short_years := short_years & ~np.isnat(stamps)).any():

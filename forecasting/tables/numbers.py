@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 
@@ -12,11 +12,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.arrays import Bools, Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.settings.data import DataSettings, DecimalMark
-from rollcast.forecasting.tables.table import Column, Table, folded, rewritten
+from rollcast.forecasting.tables.table import Column, Table, folded, rewritten, text_column
 from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import counted, listed, quoted
 
@@ -27,7 +27,12 @@ _NO_VALUE = (
     r"|na|n/a|n\.a\.?|nan|#n/a|#na|<na>|null|\(null\)|\\n|none|missing|\?|:|\.+|\*+"
     "|[-\u2013\u2014]+"
 )
-_UNIT = r"(?:[a-z]{0,2}\$|[€£¥₹₩₽₺₪฿%]|usd|eur|gbp|chf|jpy|cad|aud|cny|inr|sek|nok|dkk|pln|kr|zł)"
+CURRENCY_CODES = (
+    "usd|eur|gbp|chf|jpy|cad|aud|nzd|cny|hkd|sgd|inr|krw|sek|nok|dkk|pln|czk|huf|ron|rub|brl|mxn|"
+    "zar|aed|ils|try|thb|idr"
+)
+_UNIT = rf"(?:[a-z]{{0,2}}\$|[€£¥₹₩₽₺₪฿%]|{CURRENCY_CODES}|kr|zł)"
+_SAME_CURRENCY = {"€": "eur", "£": "gbp", "us$": "usd", "₹": "inr", "zł": "pln", "%": ""}
 _REWRITES = (
     ("\u2212", "-"),
     (rf"^([-+(]?) ?{_UNIT} ?", r"\1"),
@@ -48,16 +53,26 @@ def _grammar(decimal: str, thousands: str) -> str:
 
 _GRAMMARS: dict[DecimalMark, str] = {"point": _grammar(".", ","), "comma": _grammar(",", ".")}
 _EITHER = re.compile("|".join(_GRAMMARS.values()))
-_CODES_FOR_NO_VALUE = (-99, -99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999)
+# Text that may be a number written another way, or a number that a formula lost.
+_NUMBER_LIKE = (
+    r"\pN|^#|∞|\b(inf\w*|o|nil|zero|one|two|three|four|five|six|seven|eight|nine|ten|eleven|"
+    r"twelve|dozen|\w+teen|(twen|thir|for|fif|six|seven|eigh|nine)ty|hundred|thousand|million)\b"
+)
+_MOST_STRAYS = 0.02
 _SWITCHES = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 
 
 @dataclass(frozen=True)
 class Numbers:
-    """`values` is (columns, rows). `decimal` is None where no number showed a decimal mark."""
+    """`values` is (columns, rows). `decimal` is None where no number showed a decimal mark.
+
+    Of the last column, `currencies` has each row's sign if they differ.
+    """
 
     values: Floats
     decimal: DecimalMark | None
+    findings: tuple[Finding, ...] = ()
+    currencies: Column | None = None
 
 
 @lru_cache(maxsize=4096)
@@ -83,15 +98,22 @@ def holds_numbers(column: Column, missing: Sequence[str]) -> bool:
 
 
 def read_numbers(
-    table: Table, columns: Sequence[Column], settings: DataSettings, *, switches: bool = False
+    table: Table,
+    columns: Sequence[Column],
+    settings: DataSettings,
+    *,
+    switches: bool = False,
+    strays: bool = False,
 ) -> Numbers:
-    """NaN is no value. With `switches`, yes and no count as 1 and 0."""
-    rows, decimal = [], settings.decimal
+    """NaN is no value. With `switches`, yes and no count as 1 and 0. With `strays`, a few words
+    among many numbers count as no value."""
+    rows, read = [], Numbers(np.empty(0), settings.decimal)
     for column in columns:
-        values, decimal = _plain(column, decimal) or _spelled(
-            table, column, settings.missing, decimal, switches
+        read = _plain(column, read.decimal) or _spelled(
+            table, column, settings.markers, read.decimal, switches=switches, strays=strays
         )
-        for marker in settings.missing:
+        values, decimal = read.values, read.decimal
+        for marker in settings.markers:
             with suppress(ValueError):
                 values = np.where(
                     values == float(marker.replace(",", "." if decimal == "comma" else "")),
@@ -101,35 +123,14 @@ def read_numbers(
         if (beyond := np.abs(values) > LARGEST).any():
             raise _not_a_number(table, column, int(beyond.argmax()), "is infinite or too large")
         rows.append(values)
-    return Numbers(rows[0][None] if len(rows) == 1 else np.array(rows), decimal)
+    return replace(read, values=rows[0][None] if len(rows) == 1 else np.array(rows))
 
 
-def suspicious_values(table: Table, column: Column, values: Floats) -> list[Finding]:
-    """Numbers that were read as written, and may not be meant so."""
-    findings = []
-    if (lowest := float(np.nanmin(values))) in _CODES_FOR_NO_VALUE:
-        coded = values == lowest
-        if not (values[~coded] < lowest / 2).any():
-            message = (
-                f"Read {counted(int(coded.sum()), 'value')} of {lowest:g}, far below the rest "
-                f"({table.place(int(coded.argmax()))}). "
-                f"If it means no value, give --missing={lowest:g}."
-            )
-            findings.append(Finding("possible_marker", int(coded.sum()), message))
-    signs = (re.search(_UNIT, folded(text)) for text in column.sample if re.search("[1-9]", text))
-    units = {sign[0] if sign else "" for sign in signs}
-    if len(units - {""}) > 1 or units == {"%", ""}:
-        shown = listed(quoted(unit) if unit else "none" for unit in sorted(units))
-        message = f"Column {quoted(column.name)} mixes units ({shown}). Nothing was converted."
-        findings.append(Finding("mixed_units", len(units), message))
-    return findings
-
-
-def _plain(column: Column, decimal: DecimalMark | None) -> tuple[Floats, DecimalMark | None] | None:
+def _plain(column: Column, decimal: DecimalMark | None) -> Numbers | None:
     """The quick way, for numbers that a program wrote."""
     if column.is_numeric:
-        return column.cells.cast(pa.float64(), safe=False).to_numpy(), decimal
-    if decimal == "comma" or column.cells.type not in (pa.string(), pa.large_string()):
+        return Numbers(column.cells.cast(pa.float64(), safe=False).to_numpy(), decimal)
+    if decimal == "comma" or not column.is_text:
         return None
     if decimal is None:
         if any(
@@ -139,7 +140,7 @@ def _plain(column: Column, decimal: DecimalMark | None) -> tuple[Floats, Decimal
         elif pc.any(pc.match_substring(column.cells, ".")).as_py():
             return None
     try:
-        return column.cells.cast(pa.float64()).to_numpy(), decimal
+        return Numbers(column.cells.cast(pa.float64()).to_numpy(), decimal)
     except pa.ArrowInvalid:
         return None
 
@@ -149,8 +150,10 @@ def _spelled(
     column: Column,
     missing: Sequence[str],
     decimal: DecimalMark | None,
+    *,
     switches: bool,
-) -> tuple[Floats, DecimalMark | None]:
+    strays: bool,
+) -> Numbers:
     codes, labels = column.coded
     texts = pd.Series(pc.utf8_normalize(pa.array(labels), "NFKC"), dtype="str").str.lower()
     marked = texts.isin([folded(marker) for marker in missing])
@@ -159,7 +162,10 @@ def _spelled(
     if switches:
         texts = texts.replace(_SWITCHES)
     blank = (marked | texts.str.fullmatch(f"(?:{_NO_VALUE})")).to_numpy()
+    words, findings = _strays(table, column, texts, blank) if strays else (False, [])
+    blank = blank | words
     texts = texts.mask(blank, "0")
+    currencies, mixing = _signs(column, texts)
     for pattern, replacement in _REWRITES:
         texts = rewritten(texts, pattern, replacement)
 
@@ -180,7 +186,40 @@ def _spelled(
         raise _not_a_number(table, column, row, reason)
     digits = rewritten(texts, f"[{'.' if decimal == 'comma' else ','}{_SPACERS}]", "")
     numbers = pa.array(digits.str.replace(",", ".")).cast(pa.float64()).to_numpy()
-    return np.where(blank, np.nan, numbers)[codes], decimal
+    values = np.where(blank, np.nan, numbers)[codes]
+    return Numbers(values, decimal, (*findings, *mixing), currencies)
+
+
+def _strays(
+    table: Table, column: Column, texts: pd.Series, blank: Bools
+) -> tuple[Bools | bool, list[Finding]]:
+    """The labels such as "tbc", if they are few enough to do without."""
+    codes = column.coded[0]
+    words = ~blank & ~np.asarray(pc.match_substring_regex(pa.array(texts), _NUMBER_LIKE))
+    count = int(words[codes].sum()) if words.any() else 0
+    if not count or count > _MOST_STRAYS * np.count_nonzero(~blank[codes]):
+        return False, []
+    place, found = table.place(int(words[codes].argmax())), list(column.labels[words][:4])
+    message = (
+        f"Took {counted(count, 'cell')} of text among the numbers for no value: "
+        f"{listed(map(quoted, found))} ({place})."
+    )
+    return words, [Finding("text_cells", count, message, {"texts": found[:3], "place": place})]
+
+
+def _signs(column: Column, texts: pd.Series) -> tuple[Column | None, list[Finding]]:
+    """Each row's currency, if there are several; and a finding if only some are percentages."""
+    found = pc.extract_regex(pa.array(texts), f"(?P<sign>{_UNIT})").field("sign")
+    signs = pd.Series(found, dtype="str")
+    shown = set(signs[texts.str.contains("[1-9]")])
+    findings = []
+    if "%" in shown and len(shown) > 1:
+        wording = "Column {column!r} mixes percentages with other numbers. Nothing was converted."
+        findings.append(Finding.of("mixed_units", len(shown), wording, column=column.name))
+    if len({_SAME_CURRENCY.get(sign, sign) for sign in shown} - {""}) < 2:
+        return None, findings
+    currencies = text_column("currency", pd.Index(signs.replace(_SAME_CURRENCY).str.upper()))
+    return currencies.take(column.coded[0]), findings
 
 
 def _by_convention(table: Table, column: Column, texts: pd.Series, row: int) -> DecimalMark:

@@ -45,6 +45,14 @@ class Column:
         return re.findall(r"[^\W_]+", folded(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", self.name)))
 
     @property
+    def is_unnamed(self) -> bool:
+        return bool(re.fullmatch(r"column \d+|unnamed: \d+", folded(self.name)))
+
+    @property
+    def is_text(self) -> bool:
+        return self.cells.type in (pa.string(), pa.large_string())
+
+    @property
     def is_numeric(self) -> bool:
         """Whether the source stores numbers, as opposed to text that may spell them."""
         kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean
@@ -102,6 +110,7 @@ class Table:
     Attributes:
         place: Where a row is in the source, as in "sales.csv line 7". It may be slow.
         separator: The one between the fields, if the numbers were text.
+        title: The last text that stood alone in a row above the data.
     """
 
     name: str
@@ -109,6 +118,7 @@ class Table:
     place: Callable[[int], str]
     separator: str | None = None
     findings: tuple[Finding, ...] = ()
+    title: str = ""
 
     @classmethod
     def empty(cls, name: str) -> "Table":

@@ -64,7 +64,7 @@ def read_workbook(path: Path, settings: DataSettings) -> Table:
     typed = any(
         isinstance(cell, str) and _GROUPED.search(cell) for row in filled.values() for cell in row
     )
-    return Table(path.name, columns, place, "\t" if typed else None, header.findings)
+    return Table(path.name, columns, place, "\t" if typed else None, header.findings, header.title)
 
 
 def _sheet(workbook: CalamineWorkbook, wanted: str | None, source: str) -> CalamineSheet:

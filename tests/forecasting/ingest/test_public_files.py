@@ -16,10 +16,13 @@ SPANS = {
 
 
 def case(public_data, number):
-    entry = json.loads((public_data / "files" / "expected.json").read_text())[number]
+    folder = public_data / ("files" if number < 21 else "layouts")
+    entry = json.loads((folder / "expected.json").read_text())[number % 21]
     words = [word for option in entry["options"] for word in option.split("=")]
     options = {flag[2:]: value for flag, value in zip(words[::2], words[1::2], strict=True)}
-    return public_data / "files" / entry["file"], options, entry["expect"]
+    if entry["expect"].get("or_refusal") == "--keys":
+        options["keys"] = "none"
+    return folder / entry["file"], options, entry["expect"]
 
 
 @pytest.mark.parametrize("number", range(21))

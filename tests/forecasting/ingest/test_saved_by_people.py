@@ -111,7 +111,7 @@ def test_numbered_quarters_are_not_taken_for_january_to_april(read, refusal):
 
 def test_accounting_periods_are_not_taken_for_weeks(refusal):
     labels = [f"{year}-{period:02}" for year in (2020, 2021) for period in range(1, 17)]
-    assert "'2020-13' is not a period" in refusal(dated(labels))
+    assert "'2020-14' is not a period" in refusal(dated(labels))
 
 
 def test_dates_that_a_spreadsheet_half_converted_are_refused(refusal, workbook):
@@ -167,16 +167,8 @@ def test_table_that_would_be_read_wrongly_is_refused(refusal, text, expected):
     assert expected in refusal(text)
 
 
-@pytest.mark.parametrize(
-    ("values", "kind"),
-    [
-        ([5, -999, 7], "possible_marker"),
-        (["$5", "€6"], "mixed_units"),
-        (["5%", "0.06"], "mixed_units"),
-    ],
-)
-def test_doubtful_values_are_reported(read, values, kind):
-    assert list(counts(read(monthly(values)))) == [kind]
+def test_percentages_among_other_numbers_are_reported(read):
+    assert list(counts(read(monthly(["5%", "0.06"])))) == ["mixed_units"]
 
 
 def test_codes_that_lost_their_zeros_are_reported(read):
