@@ -53,9 +53,9 @@ def find_keys(
     # Enough columns tell any order lines apart, but leave "series" of a row or two.
     # Beside order numbers, any series that is mostly absent is such a leftover.
     fewest_rows = len(periods.distinct) / 5
-    receipts = keys[1:] and any(len(column.labels) > len(table) / 10 for column in candidates)
-    if not (aggregating and receipts):
-        fewest_rows = min(fewest_rows, 10 if aggregating else 2.5)
+    receipts = any(len(c.labels) > len(table) / 10 for c in candidates if [c] != keys)
+    if not (aggregating and receipts and keys[1:]):
+        fewest_rows = min(fewest_rows, 10 if aggregating or receipts else 2.5)
     if keys and len(table) < fewest_rows * combined([k.coded for k in keys], len(table))[1]:
         raise _ungrouped(table, [column for column in candidates if len(column.labels) > 1])
     for key in keys if "yearly" in periods.units else []:
