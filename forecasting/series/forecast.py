@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,11 @@ BASE = "base"
 def interval_levels(percent: int) -> tuple[float, float]:
     """The quantile levels that bound a central interval: 0.1 and 0.9 for 80."""
     return (100 - percent) / 200, (100 + percent) / 200
+
+
+def normal_scores(levels: Sequence[float]) -> Floats:
+    """The quantiles of a standard normal distribution."""
+    return np.array([NormalDist().inv_cdf(level) for level in levels])
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +64,19 @@ class Forecast:
         )
 
     def quantile(self, level: float) -> Floats:
-        if self.quantiles is None or level not in self.levels:
+        """Between and beyond the levels it holds, quantiles run as a normal distribution's do."""
+        if self.quantiles is not None and level in self.levels:
+            return self.quantiles[..., self.levels.index(level)]
+        if self.quantiles is None or len(self.levels) < 2:
             raise KeyError(f"The forecast has the quantiles {self.levels}, and not {level}")
-        return self.quantiles[..., self.levels.index(level)]
+        above = int(np.clip(np.searchsorted(self.levels, level), 1, len(self.levels) - 1))
+        start, stop, wanted = normal_scores([*self.levels[above - 1 : above + 1], level])
+        low, high = self.quantiles[..., above - 1], self.quantiles[..., above]
+        return low + (high - low) * (wanted - start) / (stop - start)
+
+    def at_levels(self, levels: tuple[float, ...]) -> "Forecast":
+        quantiles = np.stack([*map(self.quantile, levels)], axis=-1)
+        return replace(self, quantiles=quantiles, levels=levels)
 
     def interval(self, percent: int) -> tuple[Floats, Floats]:
         low, high = map(self.quantile, interval_levels(percent))

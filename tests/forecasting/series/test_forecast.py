@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 from rollcast.forecasting.evaluation.backtest import train
 from rollcast.forecasting.evaluation.windows import Windows
@@ -56,3 +57,10 @@ def test_parts_add_up_to_the_mean_whatever_is_done_to_it():
 def test_quantiles_must_match_rising_levels(levels):
     with pytest.raises(ValueError, match="rising levels"):
         Forecast(np.ones((2, 3)), np.ones((2, 3, 2)), levels)
+
+
+@pytest.mark.parametrize("level", [0.001, 0.25, 0.6, 0.99])
+def test_a_normal_forecast_gives_any_other_quantile_exactly(level):
+    levels = (0.1, 0.5, 0.9)
+    forecast = Forecast(np.array([[5.0]]), norm.ppf([[levels]], 5, 2), levels)
+    assert forecast.quantile(level).item() == pytest.approx(norm.ppf(level, 5, 2))
