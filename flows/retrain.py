@@ -6,14 +6,14 @@ from prefect import State
 
 from rollcast.flows.forecast import republish
 from rollcast.flows.launch import Horizon, project_flow, supervise
-from rollcast.forecasting.runs.plan import plan_retraining
+from rollcast.forecasting.runs.plan import plan_retraining, undone_by
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.status import Status
 from rollcast.tasks.cluster import cluster
 from rollcast.tasks.decompose import decompose
 from rollcast.tasks.ingest import ingest, plan_run, snapshot
 from rollcast.tasks.predict import blend_and_adjust
-from rollcast.tasks.publish import publish
+from rollcast.tasks.publish import publish, unchanged
 from rollcast.tasks.register import register
 from rollcast.tasks.track import track, tracked
 from rollcast.tasks.train import evaluate, train_baseline, train_recurrent
@@ -31,6 +31,8 @@ def stages(request: Request) -> Status:
         recurrent = [train_recurrent.submit(run, *entrant) for entrant in plan.contest.recurrent]
         baselines = [train_baseline.submit(run, *entrant) for entrant in plan.contest.baselines]
         verdict = evaluate(run, [training.result() for training in (*recurrent, *baselines)])
+        if withdrawn := undone_by(request, inputs, verdict):
+            return unchanged(request, withdrawn)
         result = blend_and_adjust(run, verdict)
         staged = write_files(run, result, components, verdict)
         track(run, staged, verdict)

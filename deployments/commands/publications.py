@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from rollcast.deployments import terminal
-from rollcast.deployments.commands.running import run_flow
+from rollcast.deployments.commands.running import run_flow, say_status
 from rollcast.deployments.flags import ProjectFlags, given
 from rollcast.deployments.project import Target, settings_of
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings
+from rollcast.forecasting.settings.credentials import in_one_line
 
 
 def history(project: Target = None, /, *, flags: ProjectFlags = None) -> None:
@@ -21,11 +22,13 @@ def history(project: Target = None, /, *, flags: ProjectFlags = None) -> None:
     store = Store.of(settings)
     if not store.publications():
         raise Refusal(f"{store.name} has no publication yet. Make one with rollcast run.")
-    table, current = store.history(), store.current()
-    assert current is not None
-    record = read_track_record(current.folder)
+    table, standing = store.history(), store.standing()
+    if not (whole := [p for p in standing if p.standing == "published"]):
+        terminal.say_table(table)
+        return
+    record = read_track_record(whole[-1].folder)
     errors = record.by_cutoff["rmse"]
-    live = {p.version: errors.get(read_about(p.folder)["cutoff"]) for p in store.standing()}
+    live = {p.version: errors.get(read_about(p.folder)["cutoff"]) for p in standing}
     table.insert(table.shape[1] - 1, "live_rmse", table["version"].map(live).astype(float))
     terminal.say_table(table)
     if record.metrics:
@@ -50,8 +53,17 @@ def rollback(*arguments: str, flags: ProjectFlags = None) -> None:
     from rollcast.forecasting.publishing.store import Store
     from rollcast.forecasting.runs.request import Request
 
-    Store.of(settings).rollback_target(version)
-    run_flow("rollback", Request(settings), version=version)
+    request, version = Request(settings), Store.of(settings).rollback_target(version).version
+    try:
+        run_flow("rollback", request, version=version)
+    except BrokenPipeError:
+        raise
+    except Exception as error:
+        # The version is settled, so this cannot go back further than the flow already has.
+        terminal.note(f"Rolling back without Prefect. {in_one_line(error)}")
+        from rollcast.flows.rollback import roll_back
+
+        say_status(roll_back(request, version))
 
 
 def _published_project(target: str | None, flags: Any) -> Settings:

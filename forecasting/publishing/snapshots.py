@@ -1,16 +1,17 @@
 """The data that a run used, as a tidy Parquet table that says how to read itself."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
-from rollcast.forecasting.errors import check_format
+from rollcast.forecasting.errors import Refusal, check_format
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.ingest.tidy import tidy_settings, tidy_table
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.publishing.records import FORMAT_VERSION, flush
+from rollcast.forecasting.publishing.records import FORMAT_VERSION, Damaged, flush
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.formats import write_table
 
@@ -29,8 +30,14 @@ def save_snapshot(panel: Panel, file: Path, sources: Sequence[Path]) -> None:
 
 
 def load_snapshot(file: Path) -> Panel:
-    table = pd.read_parquet(file)
-    return ingest(snapshot_settings(table) or DataSettings(), table).panel
+    try:
+        table = pd.read_parquet(file)
+    except (OSError, ValueError):
+        table = pd.DataFrame()
+    if (settings := snapshot_settings(table)) is not None:
+        with suppress(Refusal):
+            return ingest(settings, table).panel
+    raise Damaged(f"{file} is missing or damaged.")
 
 
 def snapshot_settings(table: pd.DataFrame) -> DataSettings | None:

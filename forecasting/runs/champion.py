@@ -27,6 +27,14 @@ def recipe_of(models: Mapping[str, Model]) -> Recipe:
     return {label: model.recipe() for label, model in models.items()}
 
 
+def models_of(recipe: Recipe) -> dict[str, Model]:
+    """Empty if this release cannot build them all."""
+    try:
+        return {label: build(options) for label, options in recipe.items()}
+    except Refusal:
+        return {}
+
+
 def blend_rmse(evaluation: Evaluation) -> float | None:
     """None where the history is too short to backtest."""
     rmse = float(evaluation.leaderboard.set_index("model").loc[BLEND, "rmse"])
@@ -77,11 +85,7 @@ class Contest:
     ) -> "Contest":
         if recipe is None:
             return cls(challenger)
-        try:
-            champion = {label: build(options) for label, options in recipe.items()}
-        except Refusal:
-            champion = {}
-        if champion == challenger:
+        if (champion := models_of(recipe)) == challenger:
             return cls(challenger)
         return cls(challenger, champion, tolerance=tolerance, force=force)
 

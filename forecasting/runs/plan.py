@@ -1,5 +1,6 @@
 """Before any training: is there anything new to publish, and is it safe to?"""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -9,15 +10,17 @@ import pandas as pd
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.publishing.layout import FORECAST_CSV
 from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.publishing.records import cutoff_order
-from rollcast.forecasting.publishing.snapshots import load_snapshot
-from rollcast.forecasting.runs.champion import Contest
-from rollcast.forecasting.runs.guards import compare
+from rollcast.forecasting.runs.champion import Contest, Verdict, models_of
 from rollcast.forecasting.runs.inputs import Inputs
+from rollcast.forecasting.runs.last_time import compare_with
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.status import Held, Stale
+from rollcast.forecasting.runs.withdrawn import brought_back
 
 Destination = Literal["published", "replayed", "trial", "evaluated"]
 
@@ -27,7 +30,8 @@ class RunPlan:
     """What a run will do. It trains, unless one of the publications below is set.
 
     Attributes:
-        repeats: The publication that already holds what this run would publish.
+        repeats: The publication that already holds what this run would publish, or that
+            held it until it was rolled back.
         reuses: The publication whose model this run forecasts with.
     """
 
@@ -53,21 +57,22 @@ def plan_retraining(request: Request, inputs: Inputs) -> RunPlan:
     )
     if last is not None:
         _check_arrival(request, inputs, last.manifest.training.cutoff)
-    same = [
-        p
-        for p in _same_inputs(request, inputs, last)
-        if p.manifest.training.digest == inputs.digest
-    ]
-    if repeats := _repeated(same, inputs):
-        if request.due is not None and repeats.standing == "withdrawn":
-            raise Stale(
-                f"The data is still that of publication {repeats.version}, which was rolled back. "
-                "Nothing was published."
-            )
-        return RunPlan(destination, contest, repeats=repeats)
-    if last is not None and last in same and last.model.exists():
+    same = _same_inputs(request, inputs, last)
+    trained = [p for p in same if p.manifest.training.digest == inputs.digest]
+    if repeats := _repeated(request, inputs, trained, inputs.models, last):
+        return RunPlan(destination, contest, repeats=_unless_due(request, repeats))
+    if last is not None and last in trained and last.model.exists():
         return RunPlan(destination, contest, reuses=last)
     return RunPlan(destination, contest, findings=_check_data(request, inputs, last))
+
+
+def undone_by(request: Request, inputs: Inputs, verdict: Verdict) -> Publication | None:
+    """A challenger that loses leaves the champion's forecast, which may have been rolled back."""
+    if verdict.decision is None or verdict.decision.promoted:
+        return None
+    last = _predecessor(request, inputs)[1]
+    withdrawn = brought_back(request, inputs, models_of(verdict.recipe), last)
+    return withdrawn and _unless_due(request, withdrawn)
 
 
 def plan_forecast(request: Request, inputs: Inputs) -> RunPlan:
@@ -75,7 +80,8 @@ def plan_forecast(request: Request, inputs: Inputs) -> RunPlan:
     champion = check_champion(request, inputs)
     destination, last = _predecessor(request, inputs)
     _check_arrival(request, inputs, champion.manifest.cutoff)
-    repeats = _repeated(_same_inputs(request, inputs, last), inputs)
+    models = models_of(champion.manifest.training.recipe)
+    repeats = _repeated(request, inputs, _same_inputs(request, inputs, last), models, last)
     findings = () if repeats else _check_data(request, inputs, last)
     return RunPlan(destination, Contest({}), repeats, champion, findings)
 
@@ -85,6 +91,10 @@ def check_champion(request: Request, inputs: Inputs) -> Publication:
     champion = request.store.current()
     if champion is None:
         raise Refusal(f"{request.store.name} has no champion yet. Train one with `rollcast run`.")
+    if not (champion.is_intact() and champion.model.exists()):
+        raise Refusal(
+            f"Publication {champion.version} or its model is damaged. Retrain with `rollcast run`."
+        )
     was, now = champion.manifest.frequency, inputs.panel.timeline.frequency
     if was != now:
         raise Refusal(f"The champion is {was} and the data is {now}. Retrain with `rollcast run`.")
@@ -99,7 +109,9 @@ def check_champion(request: Request, inputs: Inputs) -> Publication:
 
 def _predecessor(request: Request, inputs: Inputs) -> tuple[Destination, Publication | None]:
     """The current publication, or for a replay the one that stood at its date."""
-    current, order = request.store.current(), cutoff_order(inputs.cutoff)
+    published = [p for p in request.store.publications() if p.standing == "published"]
+    # Not the ledger's own, if someone has deleted that.
+    current, order = published[-1] if published else None, cutoff_order(inputs.cutoff)
     if current is None or request.settings.as_of is None or order >= current.order:
         return "published", current
     earlier = [p for p in request.store.standing() if p.order <= order]
@@ -107,29 +119,44 @@ def _predecessor(request: Request, inputs: Inputs) -> tuple[Destination, Publica
 
 
 def _same_inputs(request: Request, inputs: Inputs, last: Publication | None) -> list[Publication]:
-    """Withdrawn ones count, or the next scheduled run would undo a rollback."""
+    """Those that stand, and that were made from this data with these settings."""
     if request.force:
         return []
-    replaying = _predecessor(request, inputs)[0] == "replayed"
-    counted = ("withdrawn", "replayed") if replaying else ("withdrawn",)
-    others = [p for p in request.store.publications() if p.standing in counted]
-    return [p for p in (*others, last) if p is not None and p.manifest.digest == inputs.digest]
+    if _predecessor(request, inputs)[0] == "replayed":
+        candidates = [*(p for p in request.store.publications() if p.standing == "replayed"), last]
+    else:
+        candidates = [request.store.current()]
+    same = (p for p in candidates if p is not None and p.manifest.digest == inputs.digest)
+    return [publication for publication in same if publication.is_intact(FORECAST_CSV)]
 
 
-def _repeated(same: list[Publication], inputs: Inputs) -> Publication | None:
-    """The publication that a run would only repeat. Other overrides do not undo a rollback."""
+def _repeated(
+    request: Request,
+    inputs: Inputs,
+    same: list[Publication],
+    models: Mapping[str, Model],
+    last: Publication | None,
+) -> Publication | None:
     matches = (p for p in reversed(same) if p.manifest.overrides_digest == inputs.overrides_digest)
-    all_withdrawn = same and all(p.standing == "withdrawn" for p in same)
-    return next(matches, same[-1] if all_withdrawn else None)
+    return next(matches, None) or brought_back(request, inputs, models, last)
+
+
+def _unless_due(request: Request, repeats: Publication) -> Publication:
+    if request.due is not None and repeats.standing == "withdrawn":
+        raise Stale(
+            f"The data is still that of publication {repeats.version}, which was rolled back. "
+            "Nothing was published."
+        )
+    return repeats
 
 
 def _check_arrival(request: Request, inputs: Inputs, seen: str) -> None:
     if request.due is None or request.force or request.settings.as_of or inputs.cutoff != seen:
         return
-    first = next(p for p in request.store.publications() if p.manifest.cutoff == seen)
+    made = (p.manifest.created for p in request.store.publications() if p.manifest.cutoff == seen)
     now = datetime.now(ZoneInfo(request.settings.timezone)).replace(tzinfo=None)
     # Somebody may have published it by hand since it fell due.
-    if first.manifest.created < request.due and _next_period_is_over(inputs.panel, now):
+    if min(made, default=request.due) < request.due and _next_period_is_over(inputs.panel, now):
         raise Stale(f"No new data has arrived: it still ends at {seen}. Nothing was published.")
 
 
@@ -143,10 +170,7 @@ def _next_period_is_over(panel: Panel, now: datetime) -> bool:
 def _check_data(request: Request, inputs: Inputs, last: Publication | None) -> tuple[Finding, ...]:
     if last is None or last.manifest.snapshot == inputs.snapshot:
         return ()
-    if not (snapshot := request.store.snapshots / last.manifest.snapshot).exists():
-        message = f"The data was not compared with publication {last.version}'s, which is gone."
-        return (Finding("not_compared", 1, message),)
-    comparison = compare(load_snapshot(snapshot), inputs.ingested.panel)
+    comparison = compare_with(last, inputs, request.store)
     if comparison.faults and not request.force:
         raise Held(
             f"The data looks broken next to publication {last.version}'s, so nothing was "

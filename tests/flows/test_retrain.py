@@ -214,6 +214,17 @@ def test_a_worse_recipe_is_turned_down_until_forced_and_rollback_restores_the_ch
     assert_all_agree(project)
 
 
+def test_a_challenger_that_loses_does_not_bring_back_what_was_rolled_back(project):
+    project.configure(models=["seasonal_naive"])
+    run(project)
+    project.deliver(49)
+    run(project)
+    run(project, rollback)
+    project.configure(models=["naive"])
+    assert (run(project).name, project.store.current().version) == ("unchanged", 1)
+    assert_all_agree(project)
+
+
 def test_forecast_replay_and_pruning_leave_the_newest_champion_current(project, no_training):
     project.configure(models=["naive"], keep=1, out="latest.csv")
     run(project)

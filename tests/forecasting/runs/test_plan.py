@@ -1,42 +1,16 @@
 import shutil
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pandas as pd
 import pytest
 
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.publishing.records import Training
-from rollcast.forecasting.publishing.snapshots import load_snapshot, save_snapshot
+from rollcast.forecasting.publishing.snapshots import load_snapshot
 from rollcast.forecasting.runs import inputs as inputs_module
-from rollcast.forecasting.runs.champion import recipe_of
 from rollcast.forecasting.runs.plan import plan_forecast, plan_retraining
-from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.status import Held, Stale
-from tests.projects import HISTORY, Project, publish
-
-
-def record(project, training=None, **changes):
-    """List a publication of the project's present inputs, without the cost of making one."""
-    inputs = Request(project.settings(**changes)).read()
-    fresh = Training(
-        recipe=recipe_of(inputs.models), digest=inputs.digest, cutoff=inputs.cutoff, rmse=1
-    )
-    publication = publish(
-        project.store,
-        inputs.cutoff,
-        digest=inputs.digest,
-        snapshot=inputs.snapshot,
-        overrides_digest=inputs.overrides_digest,
-        training=training or fresh,
-    )
-    save_snapshot(inputs.ingested.panel, project.store.snapshots / inputs.snapshot, [project.data])
-    return publication
-
-
-def planned(project, plan=plan_retraining, force=False, due=None, **changes):
-    request = replace(Request.prepare(project.settings(**changes), force=force), due=due)
-    return plan(request, request.inputs)
+from tests.projects import HISTORY, Project
+from tests.runs import planned, record
 
 
 @pytest.fixture
@@ -149,3 +123,45 @@ def test_new_overrides_do_not_bring_back_data_that_was_rolled_back(project):
         assert planned(project, plan).repeats.standing == "withdrawn"
     project.deliver(48)
     assert planned(project).reuses.version == 1
+
+
+@pytest.mark.parametrize("change", [{"horizon": 6}, {"seed": 1}, {"levels": ["total"]}])
+@pytest.mark.parametrize("plan", [plan_retraining, plan_forecast])
+def test_no_other_setting_brings_back_data_that_was_rolled_back(project, plan, change):
+    project.deliver(49)
+    record(project)
+    project.store.restore(project.store.rollback_target())
+    assert planned(project, plan, **change).repeats.standing == "withdrawn"
+    assert planned(project, plan, force=True, **change).repeats is None
+
+
+@pytest.mark.parametrize("mistake", [{"models": ["drift"]}, {"levels": ["total"]}])
+def test_a_rolled_back_setting_stays_out_at_any_horizon_and_blocks_nothing_else(project, mistake):
+    record(project, **mistake)
+    project.store.restore(project.store.rollback_target())
+    assert planned(project, horizon=6, **mistake).repeats.standing == "withdrawn"
+    assert planned(project, horizon=6).repeats is None
+
+
+def test_a_forecast_that_a_new_release_made_stays_rolled_back(project, monkeypatch):
+    monkeypatch.setattr(inputs_module, "RELEASE", "99.0")
+    record(project)
+    project.store.restore(project.store.rollback_target())
+    assert planned(project).repeats.standing == "withdrawn"
+
+
+def test_a_scheduled_run_does_without_the_publication_that_trained_the_champion(project):
+    first = project.store.current()
+    project.deliver(49)
+    record(project, training=first.manifest.training)
+    shutil.rmtree(first.folder)
+    project.deliver(48)
+    with pytest.raises(Held, match="ends at"):
+        planned(project, due=datetime.now(UTC))
+
+
+def test_data_of_another_frequency_is_held(project):
+    years = pd.date_range("2005", periods=9, freq="YS")
+    pd.DataFrame({"year": years, "sales": HISTORY[0, :9]}).to_csv(project.data, index=False)
+    with pytest.raises(Held, match="was monthly and is now yearly"):
+        planned(project)
