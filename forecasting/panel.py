@@ -109,6 +109,13 @@ class Panel:
         """The same series with other values, which need not add up to any totals among them."""
         return replace(Panel(values, self.keys, self.timeline, self.grace, self.drivers), **changes)
 
+    def evened(self) -> "Panel":
+        """What models see: a five-week period shrunk to four weeks' worth. Usually the panel."""
+        if (timeline := self.timeline.evened()) is self.timeline:
+            return self
+        lengths = self.timeline.lengths(np.arange(self.length))
+        return self.once("evened", lambda: self.holding(self.values / lengths, timeline=timeline))
+
     def once(self, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Work on this panel that several models need, done by whichever thread asks first."""
         lock, done = vars(self).setdefault("_shared", {}).setdefault(key, (Lock(), []))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from rollcast.forecasting.arrays import Ints
+from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.settings.data import Frequency
 
 
@@ -54,11 +54,15 @@ class Timeline:
     undated_cycles: tuple[int, ...] = field(default=(), repr=False)
 
     @property
+    def custom(self) -> Custom:
+        return _CUSTOMS[self.frequency]
+
+    @property
     def cycles(self) -> tuple[float, ...]:
         """The calendar's cycle lengths in periods, the main one first."""
         if self.weekdays_only:
             return 5, 365.25 * 5 / 7
-        return _CUSTOMS[self.frequency].cycles or self.undated_cycles
+        return self.custom.cycles or self.undated_cycles
 
     @property
     def season(self) -> int:
@@ -72,15 +76,15 @@ class Timeline:
 
     @property
     def unit(self) -> str:
-        return _CUSTOMS[self.frequency].unit
+        return self.custom.unit
 
     @property
     def default_horizon(self) -> int:
-        return _CUSTOMS[self.frequency].horizon
+        return self.custom.horizon
 
     @property
     def default_grace(self) -> int | None:
-        return 260 if self.weekdays_only else _CUSTOMS[self.frequency].grace
+        return 260 if self.weekdays_only else self.custom.grace
 
     @property
     def labels_ends(self) -> bool:
@@ -131,9 +135,31 @@ class Timeline:
             stamps = ends if self.month_end else np.minimum(days, ends)
         return pd.DatetimeIndex(stamps.astype("M8[s]"))
 
+    def days(self, columns: Ints) -> tuple[NDArray[np.datetime64], NDArray[np.datetime64]]:
+        """Each period's first day, and the day after its last."""
+        days = self.labels(columns).to_numpy().astype("M8[D]")
+        if months := MONTHS_IN.get(self.frequency):
+            first = days.astype("M8[M]") - np.timedelta64((months - 1) * self.labels_ends, "M")
+            return first.astype("M8[D]"), (first + np.timedelta64(months, "M")).astype("M8[D]")
+        length = np.timedelta64(7 if self.frequency == "weekly" else 1, "D")
+        starts = days - np.timedelta64(6 * self.labels_ends, "D")
+        return starts, starts + length
+
+    def middles(self, columns: Ints) -> pd.Index:
+        """For each period, a date in the month, quarter and year that it counts towards."""
+        return self.labels(columns)
+
+    def lengths(self, columns: Ints) -> Floats:
+        """How much larger than usual each period's value is, for its length alone."""
+        return np.ones(len(columns))
+
+    def evened(self) -> "Timeline":
+        """The timeline of values that were divided by those lengths."""
+        return self
+
     def names(self, labels: pd.Index, *, iso: bool = False) -> list[str]:
         """Periods as people write them: Mar 2024, 2024 Q1, 8 Mar 2024."""
-        custom = _CUSTOMS["undated" if self.first is None else self.frequency]
+        custom = _CUSTOMS["undated"] if self.first is None else self.custom
         return [(custom.iso if iso else custom.spoken).format(label) for label in labels]
 
     def name(self, column: int, *, iso: bool = False) -> str:

@@ -67,7 +67,7 @@ def train(
         window = first
         try:
             for fitted in model.fit_rolling(
-                panel, stops[first:], horizon=windows.horizon, seed=seed
+                panel.evened(), stops[first:], horizon=windows.horizon, seed=seed
             ):
                 seen = panel.until(stops[window])
                 if window < lead_ins:

@@ -14,6 +14,13 @@ from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
 from rollcast.forecasting.ingest.frequency import choose_calendar
 from rollcast.forecasting.ingest.ingested import Ingested
 from rollcast.forecasting.ingest.markers import without_markers
+from rollcast.forecasting.ingest.retail import (
+    calendar_setting,
+    on_last_days,
+    retail_calendar,
+    sized_by_values,
+    stated_calendar,
+)
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.ingest.series import name_series
 from rollcast.forecasting.ingest.totals import (
@@ -35,7 +42,10 @@ _NOT_CHOICES = {"data", "query", "source_env", "as_of"}
 def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     numbers = _values(rows, settings)
     rows, amounts = replace(rows, signs=numbers.currencies), numbers.values[0]
-    rows, amounts = without_year_totals(rows, amounts)
+    retail = stated_calendar(settings)
+    if not (retail and retail.periods == 13):
+        rows, amounts = without_year_totals(rows, amounts)
+    rows = replace(rows, periods=on_last_days(rows.periods, retail))
     summing = settings.aggregate in ("sum", "count")
     if summing and not settings.verbatim:
         rows, amounts = without_subtotal_rows(rows, amounts)
@@ -48,7 +58,7 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     valued = ~np.isnan(amounts)
     drivers = read_numbers(rows.table, list(rows.drivers.values()), settings, switches=True)
     known = np.asarray(~np.isnan(drivers.values).all(axis=0)) if rows.drivers else None
-    cells, length, reach, placing = _place(rows, series, keys, valued, known, settings)
+    cells, length, reach, placing = _place(rows, series, keys, amounts, known, settings)
     timeline, units = cells.timeline, units_of_series(unit_columns, series, len(keys))
 
     values, combining = cells.fill(amounts, length, settings.aggregate)
@@ -58,6 +68,7 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
         name: cells.fill(row, reach, "mean")[0]
         for name, row in zip(rows.drivers, drivers.values, strict=True)
     }
+    timeline = sized_by_values(timeline, values, settings)
     grace = settings.grace or timeline.default_grace
     panel = Panel(values, cells.keys, timeline, grace, driver_values)
     kept, dropping = _real_series(panel, settings)
@@ -76,6 +87,7 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     findings += dropping + filling + silences(panel, absent)
     choices = rows.choices | {
         "frequency": timeline.frequency,
+        "calendar": calendar_setting(timeline),
         "weekdays_only": timeline.weekdays_only if timeline.frequency == "daily" else None,
         "date_order": rows.periods.date_order,
         "decimal": numbers.decimal,
@@ -105,12 +117,12 @@ def _place(
     rows: Rows,
     series: Ints,
     keys: pd.DataFrame,
-    valued: Bools,
+    amounts: Floats,
     known: Bools | None,
     settings: DataSettings,
 ) -> tuple[Cells, int, int, list[Finding]]:
     """Each row's cell, the length of history, and how far the drivers reach."""
-    table, periods = rows.table, rows.periods
+    table, periods, valued = rows.table, rows.periods, ~np.isnan(amounts)
     if rows.choices.get("time") == [] and rows.keys:
         rows = replace(rows, periods=(periods := periods.counted_within(series)))
     observed = periods.holding(valued)
@@ -120,7 +132,8 @@ def _place(
         distant = periods.distinct > periods.distinct[observed].max() + _PLANNING_REACH
         refuse_stray_dates(table, periods, observed | (used & distant), many_series=len(keys) > 1)
     dated = replace(periods, distinct=periods.distinct[observed], units=periods.units[observed])
-    calendar = choose_calendar(dated, settings, table.name)
+    retail = retail_calendar(rows, amounts, dated, settings)
+    calendar, noticed = retail or (choose_calendar(dated, settings, table.name), [])
     start, stop, findings = complete_span(dated.distinct, calendar, settings, table.name)
     columns = calendar.columns(periods.distinct) - start
     if calendar.timeline.weekdays_only:
@@ -135,7 +148,7 @@ def _place(
     reach = length if known is None else max(length, int(columns[used].max()) + 1)
     check_panel(len(keys), reach, table.name)
     cells = Cells(rows, series, columns, keys, calendar.timeline.starting(start))
-    return cells, length, reach, findings
+    return cells, length, reach, noticed + findings
 
 
 def _blank_rows(cells: Cells, valued: Bools, length: int, settings: DataSettings) -> list[Finding]:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.retail import calendar_setting
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import key_renames
 from rollcast.forecasting.tables.wording import counted, listed, period_name, quoted
@@ -85,6 +86,7 @@ class Ingested:
         convention += ["weekdays only"] * timeline.weekdays_only + [
             "month ends"
         ] * timeline.month_end
+        convention = [pinned["calendar"]] if calendar_setting(timeline) else convention
         how = [pinned["date_order"]] if "date_order" in pinned else []
         first, last = (period_name(timeline, column) for column in (0, panel.length - 1))
         lines = {

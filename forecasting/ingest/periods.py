@@ -37,6 +37,7 @@ _PARTS = {
     "hour": r"hour|hr|stunde|heure|hora",
 }
 _VOTERS = 25
+_LEDGER_PERIOD = r"(?:^|[^a-z])p(?:eriode?)? ?\d|^\d{4}\W?0\d\d$|^0\d\d\W"
 _STEP_NAMES = r"ds|t|time|step|time step|timestep|time idx|period|index"
 _TIME_NAMES = r"\b(date|datetime|timestamp|time|period|year|month|week|ds|datum|fecha|yyyy\w*)\b"
 _CLOCK = r"([01]?\d|2[0-4])(:[0-5]\d(:[0-5]\d(\.\d+)?)?|\.[0-5]\d\.[0-5]\d)( ?[ap]m)?"
@@ -50,12 +51,16 @@ _SHOWN_PARTS: dict[str, Callable[[str], object]] = {
 
 @dataclass(frozen=True)
 class Periods:
-    """Row r is in period `distinct[codes[r]]`. Undated steps are held as seconds since 1970."""
+    """Row r is in period `distinct[codes[r]]`. Undated steps are held as seconds since 1970.
+
+    `numbered` labels count a ledger's periods, as P03 does, where others name months.
+    """
 
     codes: Ints
     distinct: Stamps
     units: NDArray[Any]
     date_order: DateOrder | None = None
+    numbered: bool = False
 
     @property
     def stamps(self) -> Stamps:
@@ -180,7 +185,10 @@ def read_periods(table: Table, columns: Sequence[Column], settings: DataSettings
     merged, _ = pd.factorize(pd.factorize(read.stamps.view(np.int64))[0] * len(kinds) + units)
     kept = a_row_of_each(merged, merged.max() + 1)
     codes = codes if len(kept) == len(merged) else merged[codes]
-    return Periods(codes, read.stamps[kept], read.units[kept], next(iter(read.orders), None))
+    numbered = labels[:_VOTERS].str.contains(_LEDGER_PERIOD, case=False).any()
+    numbered = numbered or any("period" in column.words for column in columns[1:])
+    order = next(iter(read.orders), None)
+    return Periods(codes, read.stamps[kept], read.units[kept], order, bool(numbered))
 
 
 def _joined(columns: Sequence[Column], settings: DataSettings) -> tuple[Ints, pd.Index]:

@@ -12,6 +12,7 @@ from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.frequency import FINE_TO_COARSE
 from rollcast.forecasting.ingest.periods import read_periods
+from rollcast.forecasting.ingest.retail import on_last_days
 from rollcast.forecasting.ingest.sources import NoRows, read_source
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import ALL, KEY_SUFFIX, find_rows
@@ -90,6 +91,7 @@ class SideTable:
         """The panel's column for each line."""
         with _remedy("Write dates as 2025-03-31."):
             periods = read_periods(self.table, [column], self._settings)
+        periods = on_last_days(periods, getattr(self.panel.timeline, "calendar", None))
         self.refuse_any(
             np.isnat(periods.stamps),
             f"has no period that can be read in {quoted(column.name)}. Write dates as 2025-03-31.",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rollcast.forecasting.ingest.retail import calendar_setting
 from rollcast.forecasting.panel import Panel
 
 
@@ -38,6 +39,9 @@ def tidy_settings(panel: Panel) -> dict[str, Any]:
         "absent": "unknown",
         "verbatim": True,
     }
+    if calendar := calendar_setting(panel.timeline):
+        adds_up = panel.timeline.evened() is not panel.timeline
+        settings |= {"calendar": calendar, "aggregate": "sum" if adds_up else "mean"}
     return settings if panel.grace is None else settings | {"grace": panel.grace}
 
 

@@ -47,7 +47,7 @@ class Model(Options):
 
     def fit(self, panel: Panel, *, horizon: int | None = None, seed: int = 0) -> "Fitted":
         horizon = horizon or panel.timeline.default_horizon
-        return Fitted(self, self.learn(panel, horizon=horizon, seed=seed))
+        return Fitted(self, self.learn(panel.evened(), horizon=horizon, seed=seed))
 
     def fit_rolling(
         self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int
@@ -63,7 +63,9 @@ class Fitted:
 
     def forecast(self, panel: Panel, horizon: int) -> Forecast:
         """A series' forecast is finite throughout, or NaN throughout."""
-        forecast = Forecast.of(self.model.forecast(self.state, panel, horizon))
+        forecast = Forecast.of(self.model.forecast(self.state, even := panel.evened(), horizon))
+        if even is not panel:
+            forecast *= panel.timeline.lengths(panel.length + np.arange(horizon))
         usable = np.isfinite(forecast.mean).all(axis=1)
         usable &= panel.counts >= self.model.min_history(panel)
         if forecast.quantiles is not None:

@@ -64,7 +64,7 @@ def _spans(panel: Panel, horizon: int, first_month: int) -> dict[str, Ints]:
         return {}
     # One period more on each side shows which spans are cut short.
     columns = np.arange(max(panel.length - _LONGEST_YEAR, 0) - 1, panel.length + horizon + 1)
-    labels = pd.DatetimeIndex(panel.timeline.labels(columns))
+    labels = pd.DatetimeIndex(panel.timeline.middles(columns))
     months = labels.year.to_numpy() * 12 + labels.month.to_numpy() - first_month
     spans = {}
     for size in (12,) if frequency == "quarterly" else (3, 12):

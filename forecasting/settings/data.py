@@ -79,6 +79,9 @@ class DataSettings(Options):
     frequency: Frequency | None = None
     """The length of a period. If it is coarser than the data, rows are aggregated."""
 
+    calendar: str | None = None
+    """A retail calendar and its year's end, as in '4-5-4, Saturday nearest 31 January'."""
+
     aggregate: Aggregate | None = None
     """How several rows in one period combine."""
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from itertools import islice
 
-import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Ints
@@ -41,8 +40,4 @@ def series_finding(kind: str, count: int, message: str, keys: pd.DataFrame, rows
 
 
 def period_name(timeline: Timeline, column: int) -> str:
-    label = timeline.labels(np.array([column]))[0]
-    if timeline.first is None:
-        return f"step {label}"
-    form = {"hourly": "%Y-%m-%d %H:%M", "monthly": "%Y-%m"}.get(timeline.frequency, "%Y-%m-%d")
-    return str(label.strftime(form))
+    return timeline.name(column, iso=True)

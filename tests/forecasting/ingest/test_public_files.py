@@ -25,7 +25,7 @@ def case(public_data, number):
     return folder / entry["file"], options, entry["expect"]
 
 
-@pytest.mark.parametrize("number", range(21))
+@pytest.mark.parametrize("number", range(31))
 def test_real_file_gives_the_expected_summary_and_its_pinned_choices_repeat_it(
     public_data, read, number
 ):
@@ -42,7 +42,7 @@ def test_real_file_gives_the_expected_summary_and_its_pinned_choices_repeat_it(
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("number", range(21))
+@pytest.mark.parametrize("number", range(31))
 def test_real_file_gets_a_forecast_for_every_live_series(public_data, read, number):
     path, options, _ = case(public_data, number)
     table = forecast(path, horizon=4, **options).table
