@@ -10,7 +10,6 @@ from rollcast.forecasting.tables.wording import (
     counted,
     listed,
     listed_series,
-    period_name,
     series_finding,
 )
 from rollcast.forecasting.timeline import Timeline
@@ -61,7 +60,7 @@ def barely_loaded(values: Floats, timeline: Timeline) -> Finding | None:
         1,
         "Left out 1 partial period, {period}: it has rows for {series:,} series, "
         "where those before it have at least {usual:,}.",
-        period=period_name(timeline, values.shape[1] - 1),
+        period=timeline.name(values.shape[1] - 1, iso=True),
         series=int(busy[-1]),
         usual=usual,
     )
@@ -86,7 +85,7 @@ def fill_zeros(
     lost = np.flatnonzero(busy == 0)
     if len(lost) and timeline.frequency not in ("hourly", "daily") and np.median(busy) >= 10:
         zeros[:, lost] = False
-        periods = [period_name(timeline, int(column)) for column in lost]
+        periods = [timeline.name(int(column), iso=True) for column in lost]
         message = (
             f"No series has a value in {counted(len(lost), 'period')}: {listed(periods)}. "
             "That is taken for missing data, not for zero."

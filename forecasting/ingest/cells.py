@@ -11,7 +11,7 @@ from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.settings.data import Aggregate
 from rollcast.forecasting.tables.table import names
 from rollcast.forecasting.tables.unsettled import Unsettled
-from rollcast.forecasting.tables.wording import counted, listed_series, period_name
+from rollcast.forecasting.tables.wording import counted, listed_series
 from rollcast.forecasting.timeline import Timeline
 
 
@@ -97,7 +97,7 @@ class Cells:
         problem = (
             f"{table.name} has {len(rows):,} rows for "
             f"{listed_series(self.keys, np.array([cell // length]))} in "
-            f"{period_name(self.timeline, cell % length)} ({table.place(first)} and "
+            f"{self.timeline.name(cell % length, iso=True)} ({table.place(first)} and "
             f"{table.place(second)})."
         )
         combining = "--aggregate sum, mean or last."

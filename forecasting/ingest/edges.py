@@ -12,7 +12,7 @@ from rollcast.forecasting.ingest.periods import Periods
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.labels import Stamps
 from rollcast.forecasting.tables.table import Table
-from rollcast.forecasting.tables.wording import counted, listed, period_name
+from rollcast.forecasting.tables.wording import counted, listed
 from rollcast.forecasting.timeline import MONTHS_IN
 
 _QUARTER, _YEAR = 90, 366
@@ -73,7 +73,7 @@ def complete_span(
     if (careful or settings.as_of) and current < stop:
         left_out = len(np.unique(columns[columns >= current]))
         when = f"the end of {settings.as_of}" if settings.as_of else "today"
-        since = period_name(timeline, int(columns[columns >= current][0]))
+        since = timeline.name(int(columns[columns >= current][0]), iso=True)
         message = f"Left out {counted(left_out, 'period')} not complete by {when}, from {since} on."
         kind = "after_as_of" if settings.as_of else "open_period"
         findings.append(Finding(kind, left_out, message, {"period": since}))
@@ -98,7 +98,7 @@ def complete_span(
         for short, position, verb in ((short_first, 0, "starts"), (short_last, -1, "stops")):
             if short and start <= columns[position] < stop:
                 when = str(stamps[position]).replace("T", " ").removesuffix(" 00:00:00")
-                period = period_name(timeline, int(columns[position]))
+                period = timeline.name(int(columns[position]), iso=True)
                 message = f"Left out 1 partial period, {period}: the data {verb} at {when}."
                 findings.append(Finding("partial_period", 1, message, {"period": period}))
                 start, stop = (start, stop - 1) if position else (start + 1, stop)

@@ -12,7 +12,7 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.retail import calendar_setting
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import key_renames
-from rollcast.forecasting.tables.wording import counted, listed, period_name, quoted
+from rollcast.forecasting.tables.wording import counted, listed, quoted
 
 _LAYOUTS = {
     "long": "a row for each observation",
@@ -88,7 +88,7 @@ class Ingested:
         ] * timeline.month_end
         convention = [pinned["calendar"]] if calendar_setting(timeline) else convention
         how = [pinned["date_order"]] if "date_order" in pinned else []
-        first, last = (period_name(timeline, column) for column in (0, panel.length - 1))
+        first, last = (timeline.name(column, iso=True) for column in (0, panel.length - 1))
         lines = {
             "Layout": _LAYOUTS.get(pinned.get("layout", "")),
             "Time": ", ".join([*map(quoted, pinned.get("time", [])), *how]),

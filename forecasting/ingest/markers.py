@@ -46,7 +46,7 @@ def _suspects(amounts: Floats) -> list[float]:
     lowest, highest = float(np.nanmin(amounts)), float(np.nanmax(amounts))
     if lowest == highest:
         return []
-    low = _LOW_CODES[np.isin(_LOW_CODES, amounts[amounts <= -99])] if lowest <= -99 else []
+    low = _LOW_CODES[np.isin(_LOW_CODES, amounts[amounts <= -99])]
     return [*map(float, low), *([highest] if highest > 100 and -highest in _LOW_CODES else [])]
 
 

@@ -82,7 +82,7 @@ def retail_calendar(
     patterns = [settings.calendar] if settings.calendar in WEEKS else list(WEEKS)
     found = min(
         _fitting(whole, patterns, _sides(rows, amounts, whole)),
-        key=lambda fit: _rarity(*fit, days),
+        key=lambda fit: _rarity(fit[0], fit[1], days),
         default=None,
     )
     if found and not stated:
@@ -126,7 +126,7 @@ def sized_by_values(timeline: Timeline, values: Floats, settings: DataSettings) 
     if size := expected @ expected:
         slope = expected @ seen / size
         error = np.std(seen - slope * expected) / np.sqrt(size)
-        level = level or (slope < 0.5 and slope + 2 * error < 1)
+        level = level or bool(slope < 0.5 and slope + 2 * error < 1)
     return timeline.evened() if level else timeline
 
 

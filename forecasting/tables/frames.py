@@ -1,6 +1,6 @@
 """Tables whose cells have types: DataFrames and Arrow tables."""
 
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +16,7 @@ class ArrowStream(Protocol):
     def __arrow_c_stream__(self, requested_schema: object = None) -> object: ...
 
 
-Frame = pd.DataFrame | pd.Series | ArrowStream
+Frame: TypeAlias = pd.DataFrame | pd.Series | ArrowStream
 
 
 def read_frame(frame: Frame, name: str) -> Table:

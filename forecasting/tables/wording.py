@@ -7,7 +7,6 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.timeline import Timeline
 
 
 def counted(count: int, noun: str) -> str:
@@ -37,7 +36,3 @@ def series_finding(kind: str, count: int, message: str, keys: pd.DataFrame, rows
     """A finding with the number of these series, and the keys of the first few."""
     examples = keys.iloc[rows[:3]].to_dict("records")
     return Finding(kind, count, message, {"series": len(rows), "examples": examples})
-
-
-def period_name(timeline: Timeline, column: int) -> str:
-    return timeline.name(column, iso=True)
