@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from tests import seaweed
 from tests.mariadb import mariadb_server
 from tests.postgres import postgres_server
 
@@ -50,3 +51,21 @@ def postgres(_postgres):
     if not _postgres.running:
         _postgres.start()
     return _postgres
+
+
+@pytest.fixture(scope="session")
+def _seaweed():
+    with seaweed.seaweed_server() as server:
+        yield server
+
+
+@pytest.fixture
+def bucket(_seaweed, monkeypatch):
+    """An empty bucket, and an environment that leads to it and to no other store."""
+    client, port = _seaweed
+    with seaweed.relay_to(port) as relay:
+        for name in [name for name in os.environ if name.startswith(("AWS_", "FSSPEC_"))]:
+            monkeypatch.delenv(name)
+        for name, value in seaweed.variables(relay.url).items():
+            monkeypatch.setenv(name, value)
+        yield seaweed.Bucket(client, relay)

@@ -81,7 +81,10 @@ def _dated_by_name(tables: list[Table], settings: DataSettings) -> list[Table]:
         undated = settings.time == [FILE_DATE]
     else:
         across = any(is_period(c.name) or month_number(c.name) for c in first.columns)
-        undated = len(first.columns) > 1 and not (across or find_time(first, first.columns))
+        # A partition such as dt=20240131 is a column already, though the same in every row.
+        partitioned = re.search(r"=(19|20)\d{4,6}/", first.name)
+        dated = across or partitioned or find_time(first, first.columns)
+        undated = len(first.columns) > 1 and not dated
     labels = [_period_in(table.name) for table in tables] if undated else [None]
     if None in labels:
         return tables

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.listing import CODECS, PARQUET, WORKBOOKS, SourceFile
+from rollcast.forecasting.ingest.units import measured_in
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables import limits
 from rollcast.forecasting.tables.buckets import reaching
@@ -68,7 +69,7 @@ def _fetch_and_read(file: SourceFile, settings: DataSettings) -> Table:
     url, wanted = str(file.place), wanted_columns(file, settings)
     if wanted and file.suffix in PARQUET and file.stamp.size > WHOLE_OBJECT_BYTES:
         with reaching(url), file.store.open(url, cache_type="none") as stream:
-            return read_parquet(stream, file.name, wanted)
+            return read_parquet(stream, file.name, wanted, also=measured_in)
     with TemporaryDirectory() as folder:
         with reaching(url):
             content = file.store.cat_file(url)
@@ -81,7 +82,7 @@ def _read_local(path: Path, file: SourceFile, settings: DataSettings) -> Table:
     if suffix in WORKBOOKS:
         return read_workbook(path, settings)
     if suffix in PARQUET or (not suffix and _starts_like_parquet(path)):
-        return read_parquet(path, file.name, wanted_columns(file, settings))
+        return read_parquet(path, file.name, wanted_columns(file, settings), also=measured_in)
     if suffix == ".zip":
         raise Refusal(f"{path.name} is a zip archive. Unpack it, and name the file or its folder.")
     raw = _unpacked(path, CODECS[suffix]) if suffix in CODECS else path.read_bytes()

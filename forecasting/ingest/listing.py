@@ -74,17 +74,13 @@ def would_list(source: str, place: str) -> bool:
     if is_url(source) != is_url(place):
         return False
     if is_url(source):
-        root, pattern = _split_url(source)
-        if not place.startswith(f"{root}/"):
-            return source == place
-        below = place.removeprefix(f"{root}/").split("/")
+        pattern, parts = PurePosixPath(source).parts, PurePosixPath(place).parts
     else:
-        file = Path(place).resolve()
-        folder, pattern = _split_path(Path(source).expanduser().resolve())
-        if not file.is_relative_to(folder):
-            return False
-        below = list(file.relative_to(folder).parts)
-    return _matches(below, pattern) if pattern else all(map(_is_partition, below[:-1]))
+        pattern, parts = Path(source).expanduser().resolve().parts, Path(place).resolve().parts
+    in_folder = parts[: len(pattern)] == pattern and all(
+        map(_is_partition, parts[len(pattern) : -1])
+    )
+    return in_folder or _matches(parts, pattern)
 
 
 def _local_files(path: Path) -> list[SourceFile]:

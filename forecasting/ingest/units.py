@@ -34,7 +34,7 @@ def unit_columns(columns: list[Column], value_name: str = "") -> list[Column]:
         return []
     counts = re.search(_QUANTITY, value)
     ignored = "currency" if counts else "unit" if re.search(_MONEY, value) else None
-    found = [c for c in columns if c.is_text and _measured_in(c) not in (None, ignored)]
+    found = [c for c in columns if c.is_text and measured_in(c) not in (None, ignored)]
     return [c for c in found if len({*c.labels.str.lower()} - {""}) > 1]
 
 
@@ -62,7 +62,7 @@ def units_of_series(units: list[Column], series: Ints, count: int) -> pd.DataFra
     return texts.groupby(series).max() if units else pd.DataFrame(index=range(count))
 
 
-def _measured_in(column: Column) -> str | None:
+def measured_in(column: Column) -> str | None:
     name, texts = " ".join(column.words), {folded(text) for text in column.sample}
     if not texts or not any(re.search(r"\D", text) for text in texts):
         return None

@@ -1,6 +1,7 @@
 """Parquet files, of which only the wanted columns are loaded."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import BinaryIO
 
@@ -11,35 +12,38 @@ import pyarrow.parquet
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.tables.frames import read_frame
 from rollcast.forecasting.tables.limits import check_bytes, check_rows
-from rollcast.forecasting.tables.table import Column, Table, folded, header_names
+from rollcast.forecasting.tables.table import Column, Table, folded, header_names, text_column
 
 _TEXT = (pa.string(), pa.large_string())
 
 
-def read_parquet(source: Path | BinaryIO, name: str, wanted: Collection[str] = ()) -> Table:
-    """Every column, unless the file has all that are `wanted`. Text may stay a dictionary."""
+def read_parquet(
+    source: Path | BinaryIO, name: str, wanted: Collection[str], *, also: Callable[[Column], object]
+) -> Table:
+    """Every column, unless the file has all that are `wanted`. Text may stay a dictionary.
+
+    `also` chooses further columns of text, each by its name and its least and greatest cells.
+    """
     try:
         footer = pyarrow.parquet.read_metadata(source)
         check_rows(footer.num_rows, name)
-        names, sought = footer.schema.to_arrow_schema().names, set(map(folded, wanted))
-        chosen = [label for label in names if folded(label) in sought]
-        whole = not sought or sought != set(map(folded, chosen))
         groups = map(footer.row_group, range(footer.num_row_groups))
         chunks = [group.column(i) for group in groups for i in range(group.num_columns)]
-        chunks = [chunk for chunk in chunks if whole or chunk.path_in_schema in chosen]
+        names = footer.schema.to_arrow_schema().names
+        chosen = _chosen(names, chunks, wanted, also)
+        chunks = [chunk for chunk in chunks if chosen is None or chunk.path_in_schema in chosen]
         # A run of equal values takes no room in the file, and eight bytes each in memory.
         check_bytes(sum(max(c.total_uncompressed_size, 8 * c.num_values) for c in chunks), name)
         # Text that repeats is stored once, so it is measured before it is spelled out.
-        plain = {c.path_in_schema for c in chunks if not c.has_dictionary_page}
-        if not whole:
-            # Names that seldom repeat within a file are read much faster as they are.
+        plain = {chunk.path_in_schema for chunk in chunks if not chunk.has_dictionary_page}
+        if chosen is not None:
+            # Keys that seldom repeat within a file are read much faster as they are.
             varied = (c for c in chunks if c.total_uncompressed_size > 8 * c.num_values)
             plain |= {chunk.path_in_schema for chunk in varied}
         coded = [label for label in names if label not in plain]
-        file = pyarrow.parquet.ParquetFile(source, metadata=footer, read_dictionary=coded)
-        with file:
-            cells = file.read(None if whole else chosen, use_threads=isinstance(source, Path))
-        check_bytes(sum(unpacked_size(column) for column in cells), name)
+        with pyarrow.parquet.ParquetFile(source, metadata=footer, read_dictionary=coded) as file:
+            cells = file.read(chosen, use_threads=isinstance(source, Path))
+        check_bytes(sum(map(unpacked_size, cells)), name)
     except pa.ArrowException as error:
         raise Refusal(f"{name} cannot be read as Parquet ({error}). Export it again.") from None
     if _needs_pandas(cells.schema):
@@ -53,6 +57,28 @@ def unpacked_size(cells: pa.ChunkedArray) -> int:
         return int(cells.nbytes)
     lengths = (pc.binary_length(part.dictionary).take(part.indices) for part in cells.chunks)
     return 4 * len(cells) + sum(pc.sum(part, min_count=0).as_py() for part in lengths)
+
+
+def _chosen(
+    names: list[str],
+    chunks: list[pyarrow.parquet.ColumnChunkMetaData],
+    wanted: Collection[str],
+    also: Callable[[Column], object],
+) -> list[str] | None:
+    sought = set(map(folded, wanted))
+    if not sought or not sought <= set(map(folded, names)):
+        return None
+    extremes = defaultdict(list)
+    for chunk in chunks:
+        known = chunk.statistics
+        if known and known.has_min_max and known.logical_type.type == "STRING":
+            extremes[chunk.path_in_schema] += [known.min, known.max]
+    return [
+        label
+        for label in names
+        if folded(label) in sought
+        or (label in extremes and also(text_column(label, extremes[label])))
+    ]
 
 
 def _needs_pandas(schema: pa.Schema) -> bool:

@@ -50,7 +50,7 @@ class Column:
 
     @property
     def is_text(self) -> bool:
-        return self.cells.type in (pa.string(), pa.large_string())
+        return _plain_type(self.cells.type) in (pa.string(), pa.large_string())
 
     @property
     def is_numeric(self) -> bool:
