@@ -3,8 +3,8 @@
 import logging
 from functools import partial
 
-from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.pipeline import conclude
+from rollcast.forecasting.publishing.saved_model import load_forecaster
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.runs.champion import Verdict
 from rollcast.forecasting.runs.staging import Run, forecast_as_saved
@@ -25,4 +25,5 @@ def predict_with_champion(run: Run) -> Result:
     champion = run.plan.reuses
     assert champion is not None
     log.info("Forecasting with the model of publication %s", champion.version)
-    return forecast_as_saved(run, partial(reuse_on_cluster, Forecaster.load(champion.model)))
+    forecaster = load_forecaster(champion.model, run.request.settings.models)
+    return forecast_as_saved(run, partial(reuse_on_cluster, forecaster))

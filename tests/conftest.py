@@ -1,6 +1,8 @@
 import os
 import signal
+import sys
 from pathlib import Path
+from uuid import uuid4
 
 import pytest
 
@@ -69,3 +71,14 @@ def bucket(_seaweed, monkeypatch):
         for name, value in seaweed.variables(relay.url).items():
             monkeypatch.setenv(name, value)
         yield seaweed.Bucket(client, relay)
+
+
+@pytest.fixture
+def own_file(tmp_path, monkeypatch):
+    """A module that leaves a mark when it is imported. Its name is new to this process."""
+    from tests.own_models import SOURCE
+
+    monkeypatch.setattr(sys, "path", [*sys.path])
+    file = tmp_path / f"house_models_{uuid4().hex}.py"
+    file.write_text(SOURCE)
+    return file

@@ -68,9 +68,10 @@ def init(
 
 def models() -> None:
     """List the models, and when each helps."""
-    from rollcast.forecasting.models.catalog import MODELS, WRAPPERS
+    from rollcast.forecasting.models.catalog import MODELS, WRAPPERS, Entry, installed
 
     entries = MODELS | {f"{name}+MODEL": entry for name, entry in WRAPPERS.items()}
+    entries |= {name: Entry(code, f"Installed: {code}.") for name, code in installed().items()}
     terminal.say_labelled(
         {
             name: entry.helps + (f" Needs the package {entry.extra}." if entry.extra else "")

@@ -56,7 +56,10 @@ def train(
 ) -> Candidate | FailedModel:
     """Backtest and fit. A model's own errors cost that model, not the run."""
     model = knowing_drivers(model, panel)
-    needed = model.min_history(panel)
+    try:
+        needed = int(model.min_history(panel))
+    except Exception as error:
+        return FailedModel(name, f"{type(error).__name__}: {error}")
     eligible = panel.live & (panel.counts >= needed)
     if not eligible.any():
         return FailedModel(name, f"it needs {needed} observations, and no series has as many")

@@ -1,7 +1,8 @@
 """The table of model names. Modules load on first use, so listing models imports no library."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import import_module
+from importlib.metadata import entry_points
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -11,6 +12,8 @@ from rollcast.forecasting.settings.validation import suggestion, validated
 
 if TYPE_CHECKING:
     from rollcast.forecasting.models.protocol import Model
+
+ENTRY_POINTS = "rollcast.models"
 
 
 class Entry(NamedTuple):
@@ -56,18 +59,55 @@ WRAPPERS = {
 }
 
 
-def build(choice: ModelChoice) -> "Model":
-    """A model from its name, or from a table of its name and options.
+def installed() -> dict[str, str]:
+    """The models that other packages offer, each as `package.module:name`. None is imported."""
+    points = entry_points(group=ENTRY_POINTS)
+    return {p.name: f"{p.module}:{p.attr}" for p in points if p.name not in MODELS | WRAPPERS}
+
+
+def build(choice: Any) -> "Model":
+    """A model from its name, from a table of its name and options, or from the user's own object.
 
     In `{"name": "stl+lstm", "window": 12, "stl": {"robust": True}}`, plain options go to the
     innermost model, and a wrapper's are a table under its name.
     """
+    from rollcast.forecasting.models.own import imported, own_model
+
+    def innermost(name: str, options: dict[str, Any]) -> "Model":
+        if name in MODELS:
+            return _create(name, MODELS[name], options)
+        offered = {} if ":" in name else installed()
+        if ":" not in name and name not in offered:
+            raise _unknown(name, [*MODELS, *offered])
+        return own_model(imported(offered.get(name, name)), options)
+
+    return _wrapped(choice, innermost) if isinstance(choice, str | dict) else own_model(choice, {})
+
+
+def rebuild(recipe: ModelChoice) -> "Model":
+    """`build` for what the user did not write: it imports no code. See `own.bound`."""
+    from rollcast.forecasting.models.own import Unbound
+    from rollcast.forecasting.models.protocol import OWN_CODE
+
+    def innermost(name: str, options: dict[str, Any]) -> "Model":
+        if code := options.pop(OWN_CODE, None):
+            return Unbound(code=code, stored_label=name, options=options)
+        if ":" in name or (name not in MODELS and name in installed()):
+            raise Refusal(f"Only the project's file may name code, such as {name!r}. Add it there.")
+        if name not in MODELS:
+            raise _unknown(name, list(MODELS))
+        return _create(name, MODELS[name], options)
+
+    return _wrapped(recipe, innermost)
+
+
+def _wrapped(choice: ModelChoice, innermost: Callable[[str, dict[str, Any]], "Model"]) -> "Model":
     options = {"name": choice} if isinstance(choice, str) else dict(choice)
     label = str(options.pop("name", ""))
     *wrappers, name = (part.strip() for part in label.split("+"))
-    _check_names(wrappers, name)
+    _check_wrappers(wrappers, name)
     tables: dict[str, Any] = {wrapper: options.pop(wrapper, {}) for wrapper in reversed(wrappers)}
-    model = _create(name, MODELS[name], options)
+    model = innermost(name, options)
     for wrapper, table in tables.items():
         if not isinstance(table, dict):
             raise Refusal(f"In {label!r}, {wrapper!r} is {table!r}. Give a table of its options.")
@@ -75,11 +115,13 @@ def build(choice: ModelChoice) -> "Model":
     return model
 
 
-def _check_names(wrappers: list[str], name: str) -> None:
+def _unknown(name: str, known: list[str]) -> Refusal:
     if name in WRAPPERS:
-        raise Refusal(f"{name!r} wraps another model. Name one after it, as in '{name}+ets'.")
-    if name not in MODELS:
-        raise Refusal(f"There is no model {name!r}. {suggestion(name, list(MODELS))}")
+        return Refusal(f"{name!r} wraps another model. Name one after it, as in '{name}+ets'.")
+    return Refusal(f"There is no model {name!r}. {suggestion(name, known)}")
+
+
+def _check_wrappers(wrappers: list[str], name: str) -> None:
     for wrapper in wrappers:
         if wrapper in MODELS:
             raise Refusal(f"{wrapper!r} cannot wrap a model. Separate models with commas.")
@@ -97,7 +139,7 @@ def _create(name: str, entry: Entry, options: dict[str, Any]) -> "Model":
     return validated(model, options, subject=f"{name} option")
 
 
-def build_all(choices: Sequence[ModelChoice]) -> dict[str, "Model"]:
+def build_all(choices: Sequence[Any]) -> dict[str, "Model"]:
     """Models by distinct names: a second `lstm` with other options is `lstm_2`."""
     models: dict[str, Model] = {}
     for model in map(build, choices):

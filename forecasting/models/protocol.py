@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -14,6 +15,14 @@ from rollcast.forecasting.settings.validation import Options
 
 # Arrays and JSON values, nested in dicts and lists at will. A "loss" array is tracked as a curve.
 State = dict[str, Any]
+OWN_CODE = "own_code"
+
+
+def code_of(target: Any) -> str:
+    """Where a function or class was defined, or else an object's class."""
+    target = target.func if isinstance(target, partial) else target
+    defined = target if hasattr(target, "__name__") else type(target)
+    return f"{getattr(defined, '__module__', '')}:{defined.__name__}"
 
 
 class Model(Options):
@@ -26,9 +35,15 @@ class Model(Options):
         """What users call this model."""
         return self.name
 
+    @property
+    def own_code(self) -> str | None:
+        """For a model that is not Rollcast's, `module:name`. It is compared, and never imported."""
+        return None if type(self).__module__.startswith("rollcast.") else code_of(self)
+
     def recipe(self) -> dict[str, Any]:
-        """The name and options as JSON, from which `catalog.build` makes this model again."""
-        return {"name": self.label, **self.model_dump(mode="json")}
+        """The name and options as JSON, from which `catalog.rebuild` makes this model again."""
+        origin = {OWN_CODE: self.own_code} if self.own_code else {}
+        return {"name": self.label, **origin, **self.model_dump(mode="json")}
 
     def min_history(self, panel: Panel) -> int:
         """Observations that a series needs. One with fewer is forecast by a simpler model."""
@@ -64,6 +79,8 @@ class Fitted:
     def forecast(self, panel: Panel, horizon: int) -> Forecast:
         """A series' forecast is finite throughout, or NaN throughout."""
         forecast = Forecast.of(self.model.forecast(self.state, even := panel.evened(), horizon))
+        if (shape := forecast.mean.shape) != (len(panel), horizon):
+            raise ValueError(f"The forecast has the shape {shape}, not {(len(panel), horizon)}")
         if even is not panel:
             forecast *= panel.timeline.lengths(panel.length + np.arange(horizon))
         usable = np.isfinite(forecast.mean).all(axis=1)

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from rollcast.forecasting.errors import check_format
-from rollcast.forecasting.models.catalog import build
+from rollcast.forecasting.models.catalog import rebuild
 from rollcast.forecasting.models.protocol import Fitted, State
 
 FORMAT_VERSION = 1
@@ -43,7 +43,7 @@ def load_state(folder: Path) -> State:
 
         def decode(value: dict[str, Any]) -> Any:
             if "$model" in value:
-                return Fitted(build(value["$model"]), value["state"])
+                return Fitted(rebuild(value["$model"]), value["state"])
             return arrays[value["$array"]] if "$array" in value else value
 
         return json.loads(text, object_hook=decode)["state"]

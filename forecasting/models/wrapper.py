@@ -17,6 +17,10 @@ class Wrapper(Model):
     def label(self) -> str:
         return f"{self.name}+{self.inner.label}"
 
+    @property
+    def own_code(self) -> str | None:
+        return super().own_code or self.inner.own_code
+
     def recipe(self) -> dict[str, Any]:
         return self.inner.recipe() | {"name": self.label, self.name: self.model_dump(mode="json")}
 

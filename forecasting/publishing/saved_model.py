@@ -4,7 +4,8 @@ Every registered MLflow model names this module and its `_load_pyfunc` as its lo
 names are part of the stored format, and must stay.
 """
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,9 @@ import pandas as pd
 
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.ingest import Ingested, ingest
+from rollcast.forecasting.models.catalog import build_all
+from rollcast.forecasting.models.own import bound
+from rollcast.forecasting.models.protocol import Fitted
 from rollcast.forecasting.pipeline import reuse
 from rollcast.forecasting.publishing.records import Record
 from rollcast.forecasting.publishing.snapshots import snapshot_settings
@@ -66,6 +70,17 @@ def _load_settings(folder: Path) -> Settings:
     return parse_settings(anchored(_SavedSettings.read(folder / _SETTINGS).settings, folder))
 
 
+def load_forecaster(folder: Path, models: Sequence[Any] | None) -> Forecaster:
+    """Members that are the user's own run the code that `models` names, and no other."""
+    forecaster = Forecaster.load(folder)
+    if not any(fitted.model.own_code for fitted in forecaster.members.values()):
+        return forecaster
+    named = build_all(models or ()).values()
+    members = {k: Fitted(bound(f.model, named), f.state) for k, f in forecaster.members.items()}
+    return replace(forecaster, members=members)
+
+
 def _load_pyfunc(folder: str) -> SavedModel:
     """The entry point that MLflow looks for."""
-    return SavedModel(Forecaster.load(Path(folder)), _load_settings(Path(folder)))
+    settings = _load_settings(Path(folder))
+    return SavedModel(load_forecaster(Path(folder), settings.models), settings)

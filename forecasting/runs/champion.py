@@ -11,7 +11,8 @@ from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
 from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation, evaluate
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.models.catalog import build
+from rollcast.forecasting.models.catalog import rebuild
+from rollcast.forecasting.models.own import bound
 from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.publishing.records import Recipe
@@ -27,10 +28,10 @@ def recipe_of(models: Mapping[str, Model]) -> Recipe:
     return {label: model.recipe() for label, model in models.items()}
 
 
-def models_of(recipe: Recipe) -> dict[str, Model]:
-    """Empty if this release cannot build them all."""
+def models_of(recipe: Recipe, named: Mapping[str, Model]) -> dict[str, Model]:
+    """Empty if this release cannot build them all, or one is own code that is not in `named`."""
     try:
-        return {label: build(options) for label, options in recipe.items()}
+        return {label: bound(rebuild(made), named.values()) for label, made in recipe.items()}
     except Refusal:
         return {}
 
@@ -85,7 +86,7 @@ class Contest:
     ) -> "Contest":
         if recipe is None:
             return cls(challenger)
-        if (champion := models_of(recipe)) == challenger:
+        if (champion := models_of(recipe, challenger)) == challenger:
             return cls(challenger)
         return cls(challenger, champion, tolerance=tolerance, force=force)
 

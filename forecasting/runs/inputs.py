@@ -14,6 +14,7 @@ from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.ingest.files import Stamps, at_rest, input_files
 from rollcast.forecasting.models.lineup import lineup
+from rollcast.forecasting.models.own import code_digests
 from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.pipeline import prepare
@@ -80,6 +81,8 @@ def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
     windows = windows if outside is None else outside.windows
     choices = settings.model_dump(mode="json", include=_CHOICES - {"overrides"})
     choices |= {"horizon": windows.horizon, "models": recipe_of(models)}
+    if digests := code_digests(models.values()):
+        choices["code"] = digests
     fingerprint = ingested.panel.fingerprint()
     return Inputs(
         ingested,

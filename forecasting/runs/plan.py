@@ -71,7 +71,7 @@ def undone_by(request: Request, inputs: Inputs, verdict: Verdict) -> Publication
     if verdict.decision is None or verdict.decision.promoted:
         return None
     last = _predecessor(request, inputs)[1]
-    withdrawn = brought_back(request, inputs, models_of(verdict.recipe), last)
+    withdrawn = brought_back(request, inputs, models_of(verdict.recipe, inputs.models), last)
     return withdrawn and _unless_due(request, withdrawn)
 
 
@@ -80,7 +80,7 @@ def plan_forecast(request: Request, inputs: Inputs) -> RunPlan:
     champion = check_champion(request, inputs)
     destination, last = _predecessor(request, inputs)
     _check_arrival(request, inputs, champion.manifest.cutoff)
-    models = models_of(champion.manifest.training.recipe)
+    models = models_of(champion.manifest.training.recipe, inputs.models)
     repeats = _repeated(request, inputs, _same_inputs(request, inputs, last), models, last)
     findings = () if repeats else _check_data(request, inputs, last)
     return RunPlan(destination, Contest({}), repeats, champion, findings)

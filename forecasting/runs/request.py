@@ -9,13 +9,14 @@ from typing import Any
 
 from rollcast.forecasting.errors import Failure, Refusal, not_installed
 from rollcast.forecasting.ingest.files import check_out, stamps_of
+from rollcast.forecasting.models.catalog import build, rebuild
 from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.publishing.store import Store
-from rollcast.forecasting.runs.champion import recipe_of
 from rollcast.forecasting.runs.inputs import Inputs, read_inputs
 from rollcast.forecasting.runs.notify import webhook_url
 from rollcast.forecasting.settings import Settings, parse_settings
 from rollcast.forecasting.settings.file import read_project
+from rollcast.forecasting.settings.modelling import ModelChoice
 from rollcast.forecasting.tables.formats import check_outside_publications
 
 
@@ -63,7 +64,9 @@ class Request:
         if set(changes.get("models", ())) == set(listed := _labelled(settings)):
             del changes["models"]
         if "models" in changes:
-            # A form holds names only: models that the file lists keep their options.
+            # A form holds names only, and no code: models that the file lists keep their options.
+            for name in set(changes["models"]) - set(listed):
+                rebuild(name)
             changes["models"] = [listed.get(name, name) for name in changes["models"]]
         changed = parse_settings(settings.model_dump(exclude_unset=True) | changes)
         return cls(changed, force, trial=() if publish else tuple(changes))
@@ -110,5 +113,10 @@ def form_values(settings: Settings) -> dict[str, Any]:
     return {"horizon": settings.horizon, "models": list(_labelled(settings))}
 
 
-def _labelled(settings: Settings) -> dict[str, dict[str, Any]]:
-    return recipe_of(lineup(settings.models))
+def _labelled(settings: Settings) -> dict[str, ModelChoice]:
+    """What the file says, or could say, for each of its models."""
+    choices = settings.models or []
+    return {
+        label: next((choice for choice in choices if build(choice) == model), model.recipe())
+        for label, model in lineup(settings.models).items()
+    }

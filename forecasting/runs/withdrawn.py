@@ -25,11 +25,11 @@ def brought_back(
     if request.force:
         return None
     planned = _makings(inputs.choices, inputs.fingerprint, models, inputs.overrides_digest)
-    standing = _made_from(last.manifest) if last else {}
+    standing = _made_from(last.manifest, inputs) if last else {}
     for publication in reversed(request.store.publications()):
         if publication.standing != "withdrawn":
             continue
-        made = _made_from(manifest := publication.manifest)
+        made = _made_from(manifest := publication.manifest, inputs)
         changed = {name for name, value in made.items() if standing.get(name, value) != value}
         blamed = set() if changed & _ESSENCE else changed - {"horizon"} or changed
         repeated = all(planned.get(name) == made[name] for name in _ESSENCE | blamed)
@@ -40,12 +40,12 @@ def brought_back(
     return None
 
 
-def _made_from(manifest: Manifest) -> dict[str, Any]:
-    models = models_of(manifest.training.recipe)
+def _made_from(manifest: Manifest, inputs: Inputs) -> dict[str, Any]:
+    models = models_of(manifest.training.recipe, inputs.models)
     return _makings(manifest.settings, manifest.data_fingerprint, models, manifest.overrides_digest)
 
 
 def _makings(
     choices: dict[str, Any], data: str, models: Mapping[str, Model], overrides: str | None
 ) -> dict[str, Any]:
-    return choices | {"data": data, "models": models, "overrides": overrides}
+    return choices | {"data": data, "models": (models, choices.get("code")), "overrides": overrides}

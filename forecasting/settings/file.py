@@ -1,6 +1,7 @@
 """A project's settings, read from its TOML file."""
 
 import os
+import sys
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,7 +32,12 @@ def read_project(
         settings = parse_settings(options)
     except Refusal as refusal:
         raise Refusal(f"{file}: {refusal}") from None
-    return parse_settings(options | changes) if changes else settings
+    settings = parse_settings(options | changes) if changes else settings
+    names = (m if isinstance(m, str) else str(m.get("name")) for m in settings.models or ())
+    if any(":" in name for name in names) and str(folder := file.resolve().parent) not in sys.path:
+        # A model's file may lie beside the project's. Last, so that it hides no installed package.
+        sys.path.append(str(folder))
+    return settings
 
 
 def default_workspace() -> str:

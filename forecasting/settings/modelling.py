@@ -18,7 +18,7 @@ class ModellingSettings(Options):
     models: Annotated[list[ModelChoice] | None, BeforeValidator(split_commas)] = Field(
         default=None, min_length=1
     )
-    """Models to backtest and blend, as `rollcast models` lists them."""
+    """Models to backtest and blend, as `rollcast models` lists them, or package.module:name."""
 
     windows: int = Field(default=3, ge=1, le=100)
     """Rolling cutoffs in the backtest."""
