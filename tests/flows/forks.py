@@ -11,6 +11,7 @@ import threading
 FAILED = 3
 _WARM = [
     "rollcast.flows.retrain",
+    "tests.flows.commit_path",
     "mlflow.store.tracking.sqlalchemy_store",
     "mlflow.store.model_registry.sqlalchemy_store",
     "rollcast.forecasting.publishing.report",
@@ -25,9 +26,13 @@ _WARM = [
 
 def start_retrain(project, disaster=None, delay=0.0):
     """The started process. `disaster` strikes it `delay` seconds into the run."""
+    return start(_retrain, str(project.file), disaster, delay)
+
+
+def start(function, *arguments):
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload(_WARM)
-    process = context.Process(target=_retrain, args=(str(project.file), disaster, delay))
+    process = context.Process(target=_call, args=(dict(os.environ), function, arguments))
     process.start()
     return process
 
@@ -50,6 +55,13 @@ def kill_after_the_commit():
 def fill_disk():
     """From now on the kernel refuses every write to a file, whichever library makes it."""
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+
+
+def _call(environment, function, arguments):
+    """The fork server has the environment of whichever test came first."""
+    os.environ.clear()
+    os.environ.update(environment)
+    function(*arguments)
 
 
 def _retrain(project, disaster, delay):
