@@ -30,6 +30,8 @@ class Panel:
         grace: Silent periods after which a series has ended. None: it never ends.
         drivers: Inputs known ahead, each (series or 1, time + future), NaN where unknown.
             Cutting a panel leaves them whole.
+        borrowed: How many of each series' first periods are another's, to stand in before a
+            launch. Nothing is scored against them.
     """
 
     values: Floats
@@ -37,6 +39,7 @@ class Panel:
     timeline: Timeline
     grace: int | None = None
     drivers: Mapping[str, Floats] = field(default_factory=dict)
+    borrowed: Ints | None = None
 
     def __len__(self) -> int:
         return len(self.values)
@@ -107,7 +110,8 @@ class Panel:
 
     def holding(self, values: Floats, **changes: Any) -> "Panel":
         """The same series with other values, which need not add up to any totals among them."""
-        return replace(Panel(values, self.keys, self.timeline, self.grace, self.drivers), **changes)
+        same = Panel(values, self.keys, self.timeline, self.grace, self.drivers, self.borrowed)
+        return replace(same, **changes)
 
     def evened(self) -> "Panel":
         """What models see: a five-week period shrunk to four weeks' worth. Usually the panel."""
@@ -136,6 +140,7 @@ class Panel:
             self.values[rows],
             keys=self.keys.iloc[rows].reset_index(drop=True),
             drivers={k: v[rows] if len(v) == len(self) else v for k, v in self.drivers.items()},
+            borrowed=None if self.borrowed is None else self.borrowed[rows],
         )
 
     def fingerprint(self) -> str:

@@ -18,12 +18,17 @@ from rollcast.forecasting.ingest.files import check_out
 from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_threads
-from rollcast.forecasting.planning.overrides import apply_overrides, read_overrides
+from rollcast.forecasting.planning.budget import budget_findings
+from rollcast.forecasting.planning.files import planned, planners_tables
+from rollcast.forecasting.planning.overrides import apply_overrides
+from rollcast.forecasting.planning.quantiles import period_quantiles
+from rollcast.forecasting.planning.workings import Workings
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.series.columns import key_renames
-from rollcast.forecasting.series.drivers import driver_findings, with_drivers
+from rollcast.forecasting.series.columns import key_renames, quantile_columns
+from rollcast.forecasting.series.drivers import driver_findings
+from rollcast.forecasting.series.events import PanelWithEvents, as_sold
 from rollcast.forecasting.series.forecast import Forecast
-from rollcast.forecasting.series.hierarchy import hierarchy_of, with_totals
+from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.series.oddities import oddity_findings
 from rollcast.forecasting.series.seasons import repeating_lag
 from rollcast.forecasting.series.table import forecast_table
@@ -59,19 +64,23 @@ def forecast(data: pd.DataFrame | pd.Series | str | PathLike[str], **options: An
 def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
     """The panel that the models see, with totals and holidays, and the windows that score them.
 
-    A faulty level, country or overrides file is refused here, before anything is trained.
+    A faulty level, country or planner's file is refused here, before anything is trained.
     """
     ingested.check_levels(settings.levels)
     horizon = settings.horizon or ingested.panel.timeline.default_horizon
     check_horizon(ingested.panel, horizon)
-    panel = with_totals(with_drivers(ingested.panel, settings, horizon=horizon), settings.levels)
-    panel = replace(panel, keys=panel.keys.rename(columns=key_renames(panel.keys)))
+    if (settings.lead_time or 0) > horizon:
+        raise Refusal(
+            f"A lead time of {settings.lead_time:,} is longer than the horizon of {horizon:,}. "
+            "Raise 'horizon'."
+        )
+    panel = ingested.panel
     if panel.timeline.frequency == "undated":
         # From the first half, which lies before every scored cutoff.
         cycles = tuple(repeating_lag(panel.values[:, : (panel.length + 1) // 2]))
         panel = replace(panel, timeline=replace(panel.timeline, undated_cycles=cycles))
-    if settings.overrides:
-        read_overrides(settings.overrides, panel)
+    panel = planned(panel, settings, horizon=horizon)
+    planners_tables(panel, settings)
     return panel, plan_windows(panel, horizon=horizon, count=settings.windows)
 
 
@@ -103,21 +112,25 @@ def _finished(
     for old, new in key_renames(ingested.panel.keys).items():
         message = "The key column {old!r} is published as {new!r}: the output has its own."
         findings += (Finding.of("renamed_key", 1, message, old=old, new=new),)
-    findings += driver_findings(ingested.panel, forecast.mean.shape[1])
+    drivers = {k: v for k, v in ingested.panel.drivers.items() if k != settings.available}
+    findings += driver_findings(replace(ingested.panel, drivers=drivers), forecast.mean.shape[1])
+    findings += panel.events.findings if isinstance(panel, PanelWithEvents) else ()
     findings += oddity_findings(ingested.panel) + (evaluation.findings if evaluation else ())
-    planners = pd.DataFrame()
-    if settings.overrides:
-        overrides = read_overrides(settings.overrides, panel)
-        forecast, planners, noticed = apply_overrides(forecast, overrides, panel)
-        findings += noticed
-    table = forecast_table(forecast, model_labels(forecaster.members, forecasts, panel), panel)
-    return Result(
-        table.assign(**planners),
-        panel,
+    tables, planners = planners_tables(panel, settings), {}
+    if "overrides" in tables:
+        overridden = apply_overrides(forecast, tables["overrides"], panel)
+        planners["model_forecast"] = forecast.mean[panel.live].ravel()
+        planners["override_reason"] = pd.Series(overridden.reasons[panel.live].ravel(), dtype="str")
+        forecast, findings = overridden.forecast, findings + overridden.findings
+    quantiles = period_quantiles(forecast, panel, quantile_columns(settings.quantiles))
+    labels = model_labels(forecaster.members, forecasts, panel)
+    result = Result(
+        forecast_table(forecast, labels, panel, quantiles).assign(**planners),
+        as_sold(panel),
         forecaster,
         evaluation,
         findings,
         fallbacks(forecaster.members, forecasts, panel),
-        fiscal_year_start=settings.fiscal_year_start,
-        value_name=ingested.value_name,
+        Workings(ingested, settings, panel, tables, forecasts, forecast),
     )
+    return replace(result, findings=findings + budget_findings(result.budget))

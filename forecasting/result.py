@@ -13,8 +13,13 @@ from rollcast.forecasting.evaluation.evaluate import Evaluation
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.planning.budget import against_budget
+from rollcast.forecasting.planning.quantiles import lead_time_table
 from rollcast.forecasting.planning.spans import span_totals
-from rollcast.forecasting.series.columns import NUMBERS
+from rollcast.forecasting.planning.sums import Sums
+from rollcast.forecasting.planning.workings import Workings
+from rollcast.forecasting.series.columns import BOUNDS, NUMBERS, quantile_columns
+from rollcast.forecasting.series.spans import MONTH, QUARTER, YEAR
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -33,8 +38,11 @@ class Result:
     evaluation: Evaluation | None
     findings: tuple[Finding, ...]
     fallbacks: pd.DataFrame
-    fiscal_year_start: int = 1
-    value_name: str = "value"
+    workings: Workings
+
+    @property
+    def value_name(self) -> str:
+        return self.workings.ingested.value_name
 
     @property
     def key_columns(self) -> list[str]:
@@ -51,13 +59,41 @@ class Result:
     @cached_property
     def quarters_and_years(self) -> pd.DataFrame:
         """Actuals so far plus forecast, for each quarter and year that the horizon completes."""
-        return span_totals(
-            self.table,
-            self.panel,
-            correlation=self.forecaster.step_correlation,
-            trained_horizon=self.forecaster.horizon,
-            first_month=self.fiscal_year_start,
+        return self._spans(QUARTER, YEAR)
+
+    @cached_property
+    def months(self) -> pd.DataFrame:
+        """The same for calendar months, where periods are shorter than those."""
+        return self._spans(MONTH)
+
+    @cached_property
+    def lead_time(self) -> pd.DataFrame:
+        """The sum of each series' next `lead_time` periods, with its bounds and quantiles."""
+        periods = self.workings.settings.lead_time
+        return lead_time_table(self._sums, periods, self._levels) if periods else pd.DataFrame()
+
+    @cached_property
+    def budget(self) -> pd.DataFrame:
+        """Each line of the budget, with its forecast, the gap and the chance of reaching it."""
+        if (lines := self.workings.tables.get("budget")) is None:
+            return pd.DataFrame()
+        return against_budget(
+            lines, self._sums, year_start=self.workings.settings.fiscal_year_start
         )
+
+    def _spans(self, *lengths: int) -> pd.DataFrame:
+        settings = self.workings.settings
+        # Averages and stock levels do not add up over time.
+        summed = () if settings.aggregate in ("mean", "last") else lengths
+        return span_totals(self._sums, summed, self._levels, year_start=settings.fiscal_year_start)
+
+    @cached_property
+    def _sums(self) -> Sums:
+        return Sums(self.workings.forecast, self.panel, self.forecaster)
+
+    @property
+    def _levels(self) -> dict[str, float]:
+        return BOUNDS | quantile_columns(self.workings.settings.quantiles)
 
     def wide(self, column: str = "forecast") -> Floats:
         """A column of the table as (the panel's series, horizon). NaN for ended series."""

@@ -17,6 +17,7 @@ from rollcast.deployments.project import (
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.settings import Settings
 from rollcast.forecasting.settings.places import PATH_SETTINGS, is_url
+from rollcast.forecasting.settings.planning import PlanningSettings
 
 if TYPE_CHECKING:
     from rollcast.forecasting.ingest import Ingested
@@ -87,7 +88,7 @@ def _read(settings: Settings) -> "Ingested":
 
     build_all(settings.models or [])
     ingested = ingest(settings)
-    if settings.levels or settings.holidays or settings.overrides:
+    if settings.model_fields_set & PlanningSettings.model_fields.keys():
         from rollcast.forecasting.pipeline import prepare
 
         prepare(ingested, settings)

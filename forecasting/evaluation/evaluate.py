@@ -23,6 +23,7 @@ from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import BOUNDS, KEY_SUFFIX, NARROW
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
+from rollcast.forecasting.series.limits import member_within_limits, within_limits
 
 BLEND = "blend"
 
@@ -50,10 +51,8 @@ class Evaluation:
         """The blend's forecasts, then each model's with fallbacks filled in, one at a time."""
         yield BLEND, self.blended.mean
         for candidate in self.candidates:
-            yield (
-                candidate.name,
-                or_fallback(Forecast(candidate.backtest.mean), self.reference).mean,
-            )
+            means = or_fallback(Forecast(candidate.backtest.mean), self.reference).mean
+            yield candidate.name, member_within_limits(means, self.panel, self.windows.cutoffs)
 
     @cached_property
     def actuals(self) -> Floats:
@@ -156,9 +155,9 @@ def evaluate(
         forecast = or_fallback(forecast, reference[window])
         unreconciled[window] = forecast.mean
         forecast = reconcile(forecast, past)
-        means[window] = forecast.mean
         forecast = LevelIntervals.learn(means, windows, past).around(forecast, past)
-        quantiles[window] = forecast.quantiles
+        forecast = within_limits(forecast, past)
+        means[window], quantiles[window] = forecast.mean, forecast.quantiles
     blended = Forecast(means, quantiles, levels)
     low, high = blended.interval(NARROW)
     forecaster = Forecaster(

@@ -16,6 +16,7 @@ from rollcast.forecasting.evaluation.stored import StoredBlend, StoredForecaster
 from rollcast.forecasting.models.protocol import Fitted
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.forecast import Forecast
+from rollcast.forecasting.series.limits import within_limits
 from rollcast.forecasting.series.table import forecast_table
 
 
@@ -38,11 +39,14 @@ class Forecaster:
     def member_forecasts(self, panel: Panel, horizon: int) -> dict[str, Forecast]:
         return {name: fitted.forecast(panel, horizon) for name, fitted in self.members.items()}
 
-    def combine(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:
-        """The members' forecasts blended, made to add up, and given quantiles."""
+    def blended(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:
         blended = self.blend.combine([forecasts[name] for name in self.members], panel)
-        blended = or_fallback(blended, FALLBACK.predict(panel, blended.mean.shape[1]))
-        return self.intervals.around(reconcile(blended, panel), panel)
+        return or_fallback(blended, FALLBACK.predict(panel, blended.mean.shape[1]))
+
+    def combine(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:
+        """The members' forecasts blended, made to add up, given quantiles, and held to limits."""
+        reconciled = reconcile(self.blended(forecasts, panel), panel)
+        return within_limits(self.intervals.around(reconciled, panel), panel)
 
     def save(self, folder: Path) -> None:
         StoredForecaster(

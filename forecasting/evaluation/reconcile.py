@@ -5,6 +5,7 @@ import numpy as np
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.evaluation.metrics import seasonal_scale
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.events import comings_and_goings
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
@@ -29,9 +30,15 @@ def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
     live, sums = panel.live[:, None], hierarchy.sums
     floor = panel.floor[:, None]
     totals, base = np.split(np.where(live, forecast.mean, 0), [hierarchy.totals])
+    # No total's history knows of a series that is not on sale. It is added as it stands.
+    absent, moves = comings_and_goings(panel)
+    apart, base = base * absent[:, None], base * ~absent[:, None]
+    if absent.any() or moves.any():
+        say = _say_of_totals(moves * np.abs(apart + base).mean(axis=1), panel)[:, None]
+        totals = say * np.nan_to_num(totals) + (1 - say) * (sums @ base)
     if any(len(driver) > 1 for driver in panel.drivers.values()):
         totals = sums @ base
-    variance = _variances(panel)[:, None]
+    variance = (_variances(panel) * ~absent)[:, None]
     # Each series' share of the amount by which each of its totals is missed.
     shares = sums.multiply(np.nan_to_num(ratio(1, sums @ variance))).T.multiply(variance).tocsr()
     condition = len(hierarchy.levels.categories)
@@ -41,7 +48,7 @@ def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
         gradient = ahead - base + shares @ (sums @ ahead - totals)
         previous, bottom = bottom, np.maximum(ahead - gradient / condition, floor[hierarchy.bottom])
         ahead = bottom + momentum * (bottom - previous)
-    reconciled = hierarchy.add_up(_keeping_totals_above_zero(bottom, panel))
+    reconciled = hierarchy.add_up(_keeping_totals_above_zero(bottom + apart, panel))
     mean = np.where(live, np.maximum(reconciled, floor), forecast.mean)
     return forecast.moved_to(mean, part="reconciliation")
 
@@ -50,6 +57,15 @@ def bottom_up(forecasts: Floats, panel: Panel) -> Floats:
     """The plain alternative: each total is the sum of its live series' own forecasts."""
     hierarchy = hierarchy_of(panel)
     return hierarchy.add_up(np.where(panel.live[:, None], forecasts, np.nan)[hierarchy.bottom])
+
+
+def _say_of_totals(moves: Floats, panel: Panel) -> Floats:
+    """From 0 to 1. A total's models cannot know that a recent jump was a launch or an end, so it
+    has less say the larger that was beside its usual change."""
+    hierarchy = hierarchy_of(panel)
+    usual = seasonal_scale(panel.values[: hierarchy.totals], season=panel.season)
+    say = np.nan_to_num(1 / (1 + (hierarchy.sums @ moves / usual) ** 2))
+    return say if panel.borrowed is None else say * (panel.borrowed[: hierarchy.totals] == 0)
 
 
 def _variances(panel: Panel) -> Floats:

@@ -37,6 +37,9 @@ class Windows:
         actuals = np.full((len(self.cutoffs), len(panel), self.horizon), np.nan)
         for window, cutoff in zip(actuals, self.cutoffs, strict=True):
             known = panel.values[:, cutoff : cutoff + self.horizon]
+            if panel.borrowed is not None:
+                own = cutoff + np.arange(known.shape[1]) >= panel.borrowed[:, None]
+                known = np.where(own, known, np.nan)
             past = panel.until(cutoff)
             scored = past.live & (past.counts >= MIN_SCORED_HISTORY)
             window[scored, : known.shape[1]] = known[scored]

@@ -39,13 +39,20 @@ def read_file(file: SourceFile, settings: DataSettings) -> tuple[Table, int]:
     return replace(table, columns=columns), size
 
 
+def content_of(file: SourceFile) -> bytes:
+    if file.store is None:
+        return Path(file.place).read_bytes()
+    with reaching(str(file.place)):
+        return bytes(file.store.cat_file(file.place))
+
+
 def wanted_columns(file: SourceFile, settings: DataSettings) -> set[str]:
     """Empty for all. Before rows are added up, any column may show a subtotal or a repeat."""
     if settings.time is None or settings.keys is None or settings.value is None:
         return set()
     if settings.aggregate in ("sum", "count") and not settings.verbatim:
         return set()
-    named = [*settings.time, *settings.keys, settings.value, *settings.drivers]
+    named = [*settings.time, *settings.keys, settings.value, *settings.side_columns]
     return set(map(folded, named)) - set(map(folded, file.partition_values))
 
 
@@ -71,9 +78,7 @@ def _fetch_and_read(file: SourceFile, settings: DataSettings) -> Table:
         with reaching(url), file.store.open(url, cache_type="none") as stream:
             return read_parquet(stream, file.name, wanted, also=measured_in)
     with TemporaryDirectory() as folder:
-        with reaching(url):
-            content = file.store.cat_file(url)
-        (copy := Path(folder) / PurePosixPath(url).name).write_bytes(content)
+        (copy := Path(folder) / PurePosixPath(url).name).write_bytes(content_of(file))
         return _read_local(copy, file, settings)
 
 

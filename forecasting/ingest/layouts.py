@@ -50,7 +50,7 @@ def arrange(table: Table, settings: DataSettings) -> Rows:
 def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> Rows:
     """Periods run down the table: it is long, or has a column for each series."""
     value = None if settings.value is None else table.column(settings.value)
-    named = [value, *map(table.column, [*(settings.keys or []), *settings.drivers])]
+    named = [value, *map(table.column, [*(settings.keys or []), *settings.side_columns])]
     free = [column for column in table.columns if column not in named]
     time = find_time(table, free) if settings.time is None else [*map(table.column, settings.time)]
     if not time and settings.time is None and settings.frequency != "undated" and table.columns[1:]:
@@ -89,7 +89,7 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
         found = find_keys(table, periods, candidates, spare, aggregating=bool(settings.aggregate))
         keys = {column.name: column for column in found}
     measures = [column for column in measures if column not in keys.values()]
-    drivers = {name: table.column(name) for name in settings.drivers}
+    drivers = {name: table.column(name) for name in settings.side_columns}
     choices: dict[str, object] = {"time": [column.name for column in time], "keys": list(keys)}
     rows = Rows(table, periods, None, keys, drivers, choices | {"layout": "long"})
     used = [*(now[column] for column in time), *keys.values(), *drivers.values()]
@@ -137,7 +137,7 @@ def _check_roles_differ(table: Table, settings: DataSettings) -> None:
         raise Refusal(
             f"--value picks one column, but --layout {settings.layout} reads many. Keep one."
         )
-    roles = [*(settings.time or []), *(settings.keys or []), *settings.drivers]
+    roles = [*(settings.time or []), *(settings.keys or []), *settings.side_columns]
     chosen = [table.column(name) for name in (*roles, *filter(None, [settings.value]))]
     if twice := [column for column in chosen if chosen.count(column) > 1]:
         raise Refusal(

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from copy import copy
+from difflib import get_close_matches
+from io import BytesIO
 from os import PathLike, fspath
 
 import numpy as np
@@ -10,27 +13,41 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.ingest.fetching import content_of
 from rollcast.forecasting.ingest.frequency import FINE_TO_COARSE
+from rollcast.forecasting.ingest.listing import files_at
 from rollcast.forecasting.ingest.periods import read_periods
 from rollcast.forecasting.ingest.retail import on_last_days
 from rollcast.forecasting.ingest.sources import NoRows, read_source
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.series.columns import ALL, KEY_SUFFIX, find_rows
+from rollcast.forecasting.series.columns import ALL, KEY_SUFFIX, find_rows, series_names
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.labels import THIRTEENTH
 from rollcast.forecasting.tables.numbers import read_numbers
+from rollcast.forecasting.tables.percentages import shown_as_percentages
 from rollcast.forecasting.tables.table import Column, folded, names
 from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import listed_series, quoted
 
+Source = str | PathLike[str] | pd.DataFrame
+_PERIOD_NAMES = ("date", "day", "week", "month", "quarter", "year", "ds")
+
+
+class _Headed(DataSettings):
+    """A planner's rows may have few numbers or dates, and none may be taken for a title."""
+
+    def is_heading(self, cell: str) -> bool:
+        return _loose_name(cell) in ("period", "value", "change", "kind", "from", "model")
+
 
 class SideTable:
-    def __init__(self, path: str | PathLike[str], panel: Panel) -> None:
+    def __init__(self, source: Source, panel: Panel, *, sheet: str | None = None) -> None:
         self.panel = panel
-        self._settings = DataSettings(data=fspath(path), frequency=panel.timeline.frequency)
-        with _remedy("Save it as an Excel workbook, or as CSV in UTF-8."):
-            table = read_source(self._settings)
+        frame, path = (source, None) if isinstance(source, pd.DataFrame) else (None, fspath(source))
+        self._settings = _Headed(data=path, frequency=panel.timeline.frequency, sheet=sheet)
+        with _remedy("Save the table alone in an Excel workbook, or as CSV in UTF-8."):
+            table = read_source(self._settings, frame)
         filled = np.zeros(len(table), bool)
         for column in table.columns:
             if not filled.all():
@@ -47,10 +64,26 @@ class SideTable:
                 return self.table.column(name if name in alike else alike[0])
         return None
 
-    def require(self, *candidates: str) -> Column:
-        """The first of these that is there and is no key. A refusal asks for the last."""
+    def take(self, lines: Ints) -> "SideTable":
+        taken = copy(self)
+        taken.table = self.table.take(lines)
+        return taken
+
+    def optional(self, *candidates: str) -> Column | None:
+        """The first of these that is there and is no key."""
         keys = {folded(key.name) for key in map(self.key_column, self.panel.keys) if key}
-        if column := self.find(*(c for c in candidates if c not in keys)):
+        return self.find(*(c for c in candidates if c not in keys))
+
+    def texts(self, *candidates: str) -> pd.Index:
+        column = self.optional(*candidates)
+        return column.texts() if column else pd.Index([""] * len(self.table), dtype="str")
+
+    def period_column(self, *others: str) -> Column:
+        return self.require(*(() if self.find("period") else (*others, *_PERIOD_NAMES)), "period")
+
+    def require(self, *candidates: str) -> Column:
+        """A refusal asks for the last of these."""
+        if column := self.optional(*candidates):
             return column
         raise Refusal(
             f"{self.table.name} has no column {candidates[-1]!r}, "
@@ -69,23 +102,32 @@ class SideTable:
                     f"only {names(self.table.columns)}. Add it."
                 )
             codes, labels = column.coded
-            columns[key] = _as_in_the_data(labels, self.panel.keys[key]).take(codes)
+            columns[key] = as_in_the_data(labels, self.panel.keys[key]).take(codes)
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self.table)))
 
     def rows(self, keys: pd.DataFrame, *, needed: Bools) -> Ints:
         """The panel's row for each line. One that is `needed` has to be there."""
         rows = find_rows(self.panel, keys)
-        if (unknown := needed & (rows < 0)).any():
-            first = np.flatnonzero(unknown)[:1]
-            series = listed_series(keys, first)
-            if (keys.iloc[first[0]] == ALL).any():
-                remedy = "Correct it, or add that total's level to 'levels'."
-            elif hierarchy_of(self.panel).totals:
-                remedy = f"Correct or remove it. A total has {ALL!r} in the keys that it sums over."
-            else:
-                remedy = "Correct or remove it."
+        if (unknown := needed & (rows < 0)).any() and (keys[unknown].iloc[0] == ALL).any():
+            series = listed_series(keys, np.flatnonzero(unknown)[:1])
+            remedy = "Correct it, or add that total's level to 'levels'."
             self.refuse_any(unknown, f"names {series}, which is not in the data. {remedy}")
+        self.refuse_unknown(keys, unknown, known=self.panel.keys)
         return rows
+
+    def refuse_unknown(self, keys: pd.DataFrame, unknown: Bools, *, known: pd.DataFrame) -> None:
+        if not unknown.any():
+            return
+        first = keys[unknown][:1]
+        remedy = "Correct or remove it."
+        if given := [name for name in first if first[name].iloc[0] not in ("", ALL)]:
+            choices = series_names(known[given].drop_duplicates()).tolist()
+            nearest = get_close_matches(series_names(first[given]).iloc[0], choices, 1, 0)[0]
+            remedy = f"The nearest is {quoted(nearest)}. {remedy}"
+        if hierarchy_of(self.panel).totals:
+            remedy += f" A total has {ALL!r} in the keys that it sums over."
+        series = listed_series(first, np.zeros(1, int))
+        self.refuse_any(unknown, f"names {series}, which is not in the data. {remedy}")
 
     def periods(self, column: Column) -> Ints:
         """The panel's column for each line."""
@@ -108,22 +150,60 @@ class SideTable:
             self.refuse_any(weekend, "is on a weekend, and the data has weekdays only. Remove it.")
         return self.panel.timeline.columns(periods.stamps)
 
-    def numbers(self, column: Column) -> Floats:
+    def numbers(self, column: Column | None, *, switches: bool = False) -> Floats:
+        if column is None:
+            return np.full(len(self.table), np.nan)
         with _remedy("Write numbers plainly, as 1234.5."):
-            values: Floats = read_numbers(self.table, [column], self._settings).values[0]
+            values: Floats = read_numbers(
+                self.table, [column], self._settings, switches=switches
+            ).values[0]
         return values
 
-    def refuse_any(self, faulty: Bools, problem: str) -> None:
+    def percentages(self, column: Column | None) -> Floats:
+        """10 for 10%, typed or formatted. NaN for any other cell."""
+        values = self.numbers(column)
+        if column is None:
+            return values
+        texts, place = column.texts(), (self._settings.data or "").lower()
+        typed, formatted = np.asarray(texts.str.contains("%")), np.zeros(len(texts), bool)
+        if place.endswith((".xlsx", ".xlsm")):
+            books = map(content_of, files_at(str(self._settings.data)))
+            shown = [shown_as_percentages(BytesIO(book), column.name) for book in books]
+            formatted[texts != ""] = np.concatenate(shown)
+        elif place.endswith((".xls", ".xlsb", ".ods")):
+            problem = "may be a percentage. Save the workbook as .xlsx, which tells."
+            self.refuse_any(~typed & (values != 0) & (np.abs(values) <= 2), problem)
+        return np.where(formatted, (100 * values).round(10), np.where(typed, values, np.nan))
+
+    def refuse_any(self, faulty: Bools | pd.Series, problem: str) -> None:
         if faulty.any():
             more = f" {faulty.sum():,} rows have this fault." if faulty.sum() > 1 else ""
             raise Refusal(f"{self.table.place(int(faulty.argmax()))} {problem}{more}")
+
+
+def matching(keys: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """Pairs of a `line`, a label of `keys`, and a `row` of `known`. An empty key matches any."""
+    given = (keys != "").to_numpy(bool)
+    pairs = [pd.DataFrame(columns=["line", "row"], dtype=int)]
+    for pattern in {*map(tuple, given.tolist())}:
+        lines, on = keys[(given == pattern).all(axis=1)], np.flatnonzero(pattern).tolist()
+        # Under numbers, as a key may have any name.
+        left, right = (
+            side.iloc[:, on].set_axis(on, axis=1).assign(**{name: labels}, any=0)
+            for side, name, labels in (
+                (lines, "line", lines.index),
+                (known, "row", range(len(known))),
+            )
+        )
+        pairs.append(left.merge(right, on=[*on, "any"])[["line", "row"]])
+    return pd.concat(pairs).sort_values(["line", "row"], ignore_index=True)
 
 
 def _loose_name(name: str) -> str:
     return folded(name).replace(" ", "_")
 
 
-def _as_in_the_data(labels: pd.Index, keys: pd.Series) -> pd.Index:
+def as_in_the_data(labels: pd.Index, keys: pd.Series) -> pd.Index:
     """The data's spelling of each key that was typed in another case or spacing, or that a
     spreadsheet stripped of leading zeros. One that could be either of two is left as it is."""
     known = pd.Series(keys.unique())

@@ -46,7 +46,7 @@ def periods_from_headers(
     others = [column for column in table.columns if column not in melted]
     if not across:
         raise Refusal(f"{table.name} has no columns of periods, as --layout {layout} says it has.")
-    if settings.drivers:
+    if settings.side_columns:
         raise Refusal(f"{table.name} has periods across the columns. Drivers need a row for each.")
     first, last = table.columns.index(across[0]), table.columns.index(across[-1])
     for column in others:

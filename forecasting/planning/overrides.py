@@ -1,144 +1,190 @@
 """Planners' own numbers in place of the models'."""
 
-from dataclasses import replace
-from os import PathLike
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.arrays import Floats, ratio
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest.second_table import SideTable
-from rollcast.forecasting.ingest.sources import NoRows
+from rollcast.forecasting.ingest.second_table import matching
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.series.columns import find_rows, series_names
+from rollcast.forecasting.planning.sums import so_far
+from rollcast.forecasting.series.columns import ALL, find_rows, series_names
 from rollcast.forecasting.series.forecast import Forecast
-from rollcast.forecasting.series.hierarchy import Hierarchy, hierarchy_of
+from rollcast.forecasting.series.hierarchy import hierarchy_of
+from rollcast.forecasting.series.limits import PLANNER, limits_of, shared_out, within_limits
+from rollcast.forecasting.series.spans import span_of
 
 FOLLOWS = "follows an override at another level"
+_NO_REASON = "no reason given"
 
 
-def read_overrides(path: str | PathLike[str], panel: Panel) -> pd.DataFrame:
-    """Columns: the keys, period, override and override_reason. Saved, it can be read again."""
-    try:
-        file = SideTable(path, panel)
-    except NoRows:
-        none = {"period": panel.future(0), "override": np.empty(0), "override_reason": ""}
-        return panel.keys.head(0).assign(**none)
-    keys = file.keys()
-    dated = [] if file.find("period") else ["date", "day", "week", "month", "quarter", "year", "ds"]
-    columns = file.periods(file.require(*dated, "period"))
-    given = file.require("override", "value")
-    relative = np.asarray(given.texts().str.contains(r"%|^\+"))
-    file.refuse_any(relative, "is a percentage or a change. Give the new forecast itself.")
-    values = file.numbers(given)
-    reasons = file.require("override_reason", "reason").texts()
-    rows = file.rows(keys, needed=columns >= panel.length)
-    file.refuse_any(np.isnan(values), "has no value. Give one, or remove the row.")
-    repeated = keys.assign(period=columns).duplicated().to_numpy()
-    file.refuse_any(repeated, "repeats a series and period. Keep one override for each.")
-    file.refuse_any(
-        (values < 0) & (rows >= 0) & panel.never_negative[rows] & (columns >= panel.length),
-        "is negative, and its series never has been. Give the new forecast, not the change.",
-    )
-    periods = panel.timeline.labels(columns)
-    return keys.assign(period=periods, override=values, override_reason=reasons)
+@dataclass(frozen=True, eq=False)
+class Overridden:
+    """`reasons` is (series, horizon), None where the model's forecast stands."""
+
+    forecast: Forecast
+    reasons: np.ndarray
+    findings: tuple[Finding, ...]
 
 
-def apply_overrides(
-    forecast: Forecast, overrides: pd.DataFrame, panel: Panel
-) -> tuple[Forecast, pd.DataFrame, tuple[Finding, ...]]:
-    """The planners' forecast, the columns that it adds to the table, and what was noticed."""
-    live, horizon = np.flatnonzero(panel.live), forecast.mean.shape[1]
-    rows = find_rows(panel, overrides)
-    steps = panel.timeline.columns(pd.Index(overrides["period"])) - panel.length
-    due = (steps >= 0) & (steps < horizon)
-    applied = due & panel.live[rows]
-    findings = tuple(
-        _finding(kind, what, overrides[chosen], panel)
-        for kind, chosen, what in (
-            ("overrides", applied, "Overridden"),
-            ("expired_overrides", steps < 0, "Overrides for past periods have expired"),
-            ("waiting_overrides", steps >= horizon, "Overrides past the horizon are waiting"),
-            ("unused_overrides", due & ~applied, "Overrides for ended series are unused"),
-        )
-        if chosen.any()
-    )
-    overrides, rows, steps = overrides[applied], rows[applied], steps[applied]
-
+def apply_overrides(forecast: Forecast, overrides: pd.DataFrame, panel: Panel) -> Overridden:
+    """The narrowest override comes first, and a wider one moves only what is still free."""
+    hierarchy, horizon = hierarchy_of(panel), forecast.mean.shape[1]
     model = np.where(panel.live[:, None], forecast.mean, np.nan)
-    final = _overridden(model, overrides, rows, steps, panel)
-    reasons = np.full(model.shape, None)
-    reasons[panel.live[:, None] & (final != model)] = FOLLOWS
-    reasons[rows, steps] = overrides["override_reason"].fillna("").replace("", "no reason given")
-    columns = {
-        "model_forecast": model[live].ravel(),
-        "override_reason": pd.array(reasons[live].ravel(), dtype="str"),
-    }
-    return _moved(forecast, final, panel), pd.DataFrame(columns), findings
-
-
-def _moved(forecast: Forecast, final: Floats, panel: Panel) -> Forecast:
-    """Intervals move with the forecast."""
-    moved = forecast.moved_to(final, part="planner")
-    moved = moved.at_least(np.minimum(panel.floor[:, None], final))
-    # Rounding must not carry a bound across the forecast.
-    sides = [np.minimum if level < 0.5 else np.maximum for level in moved.levels]
-    bounds = [side(moved.quantile(q), final) for side, q in zip(sides, moved.levels, strict=True)]
-    return replace(moved, quantiles=np.stack(bounds, axis=-1))
-
-
-def _overridden(
-    model: Floats, overrides: pd.DataFrame, rows: Ints, steps: Ints, panel: Panel
-) -> Floats:
-    """Single series are set first. Then each total, the narrowest first, is spread over those
-    of its series that no override has fixed yet, in proportion to their forecasts."""
-    hierarchy = hierarchy_of(panel)
-    values = overrides["override"].to_numpy()
-    final, fixed = model.copy(), np.isnan(model)
-    single = rows >= hierarchy.totals
-    final[rows[single], steps[single]], fixed[rows[single], steps[single]] = values[single], True
-    totals: list[int] = np.flatnonzero(~single).tolist()
-    breadth = np.diff(hierarchy.sums.indptr)
-    for index in sorted(totals, key=lambda i: (breadth[rows[i]], -rows[i])):
-        members, step = _members(hierarchy, rows[index]), steps[index]
-        free = members[~fixed[members, step]]
-        change = values[index] - np.nansum(final[members, step])
-        sizes = np.abs(final[free, step])
-        final[free, step] += change * (
-            sizes / sizes.sum() if sizes.any() else 1 / max(len(free), 1)
+    low, high = limits_of(panel, horizon)
+    low = np.maximum(low, np.minimum(panel.floor[:, None], np.nan_to_num(model)))
+    final, free = np.nan_to_num(model), ~np.isnan(model)
+    reasons, typed = np.full(model.shape, None), np.full(model.shape, np.nan)
+    members = sparse.vstack([hierarchy.sums, sparse.eye_array(hierarchy.sums.shape[1])], "csr")
+    entries = _entries(overrides, panel, horizon)
+    limited = []
+    for tier, steps in _tiers(entries[panel.live[entries["row"]]], panel, horizon):
+        rows = tier["row"].to_numpy()
+        series = members[rows[steps.row]].tocoo()
+        cells = hierarchy.totals + series.col, steps.col[series.row]
+        owners, weights = steps.row[series.row], steps.data[series.row]
+        values, movable = final[cells], free[cells]
+        ahead, unfixed = (
+            np.bincount(owners, values * w, len(tier)) for w in (weights, weights * movable)
         )
-        fixed[free, step] = True
-        floored = free[panel.never_negative[free]]
-        final[floored, step] = np.maximum(final[floored, step], 0)
-        if not np.isclose(np.nansum(final[members, step]), values[index], rtol=1e-9, atol=1e-6):
-            series, period = _first(overrides.iloc[[index]], panel)
+        changes = _changes(tier, ahead, unfixed)
+        bounds = (np.where(movable, side[cells], values) for side in (low, high))
+        final[cells], free[cells] = shared_out(changes, owners, values, *bounds, weights), False
+        reached = np.bincount(owners, final[cells] * weights, len(tier))
+        missed = ~np.isclose(reached, ahead + changes, rtol=1e-9, atol=1e-6)
+        crowded = np.bincount(owners, ~movable & panel.live[cells[0]], len(tier)) > 0
+        # What has been sold, or a limit, may stand in the way. Other overrides must not.
+        if (clash := missed & crowded & (tier["past"] == 0) & tier["override"].notna()).any():
+            series_name, period = _first(overrides.loc[tier["line"][clash]], panel)
             raise Refusal(
-                f"The override of {series} in {period} cannot be met: "
+                f"The override of {series_name} in {period} cannot be met: "
                 "other overrides fix too much of that total. Change or remove one."
             )
-    changed = hierarchy.add_up(((final != model) & ~np.isnan(model))[hierarchy.bottom] * 1.0) > 0
-    final = np.where(changed, hierarchy.add_up(final[hierarchy.bottom]), model)
+        limited += tier["line"][missed & (~crowded | tier["override"].notna())].tolist()
+        own = rows[steps.row], steps.col
+        said = tier["override_reason"].replace("", _NO_REASON).to_numpy()[steps.row]
+        reasons[own] = np.where(pd.isna(reasons[own]), said, reasons[own])
+        typed[own] = tier["override"].where(~missed & (tier["months"] == 0)).to_numpy()[steps.row]
+
+    summed = within_limits(Forecast(hierarchy.add_up(final[hierarchy.bottom])), panel).mean
+    moved = (summed != np.nan_to_num(model))[hierarchy.bottom]
+    changed = (hierarchy.add_up(moved * 1.0) > 0) & panel.live[:, None]
     # A total is published as it was typed, not as rounding has summed it.
-    final[rows, steps] = values
-    return final
+    as_typed = np.isclose(typed, summed, rtol=1e-9, atol=1e-6)
+    final = np.where(as_typed, typed, np.where(changed, summed, forecast.mean))
+    reasons[changed & pd.isna(reasons)] = FOLLOWS
+    findings = _findings(overrides, entries, limited, panel)
+    return Overridden(_moved(forecast, final, pd.notna(reasons), low, high), reasons, findings)
 
 
-def _members(hierarchy: Hierarchy, total: int) -> Ints:
-    sums = hierarchy.sums
-    return hierarchy.totals + sums.indices[sums.indptr[total] : sums.indptr[total + 1]]
+def _entries(overrides: pd.DataFrame, panel: Panel, horizon: int) -> pd.DataFrame:
+    """A row for each series and span of each line that the forecast can take now."""
+    hierarchy, keys = hierarchy_of(panel), overrides[panel.keys.columns]
+    single = pd.DataFrame({"line": overrides.index, "row": find_rows(panel, keys)})
+    several = matching(keys[single["row"] < 0], panel.keys[hierarchy.bottom])
+    lines = pd.concat(
+        [single[single["row"] >= 0], several.assign(row=several["row"] + hierarchy.totals)]
+    )
+    places = ["override_first", "override_last", "override_months"]
+    ends = panel.timeline.labels(np.array([panel.length - 1, panel.length + horizon]))
+    earliest, latest = ends.to_numpy().astype("M8[M]").astype(int).tolist()
+    spans = []
+    for first, last, months in overrides[places].drop_duplicates().to_numpy().tolist():
+        near = (panel.length, panel.length + horizon)
+        if months:
+            near = (earliest - months, latest + 1)
+        stride = months or 1
+        for begins in range(
+            first + max(near[0] - first, 0) // stride * stride, min(last + 1, near[1]), stride
+        ):
+            columns = span_of(panel.timeline, begins, months).columns
+            if columns[-1] >= panel.length and columns[0] < panel.length + horizon:
+                spans.append((first, last, months, begins, columns[-1] < panel.length + horizon))
+    found = pd.DataFrame(spans, columns=[*places, "first", "whole"]).astype(int)
+    facts = overrides.drop(columns=keys.columns).assign(empty=(keys == "").sum(axis=1))
+    facts["pattern"] = (keys == "").to_numpy(int) @ 2 ** np.arange(keys.shape[1])
+    entries = (
+        lines.join(facts, on="line").merge(found).rename(columns={"override_months": "months"})
+    )
+    # An amount cannot be shared among periods that have no forecast yet.
+    return entries[(entries["whole"] > 0) | entries["override_percent"].notna()]
 
 
-def _finding(kind: str, what: str, overrides: pd.DataFrame, panel: Panel) -> Finding:
-    series, period = _first(overrides, panel)
-    several = "{count:,} in all, such as " * (len(overrides) > 1)
-    wording = what + ": " + several + "{series} in {period}."
-    return Finding.of(kind, len(overrides), wording, series=series, period=period)
+def _tiers(
+    entries: pd.DataFrame, panel: Panel, horizon: int
+) -> Iterator[tuple[pd.DataFrame, sparse.coo_array]]:
+    """Sets of entries that share no cell, the narrowest first, each with its share of each step."""
+    hierarchy = hierarchy_of(panel)
+    level = hierarchy.levels.codes[entries["row"]]
+    fineness = np.bincount(hierarchy.levels.codes)[level]
+    # Neighbouring months may share a week.
+    odd = entries["first"] // entries["months"].clip(1) % 2 * (entries["months"] > 0)
+    order = [-fineness, -level, entries["empty"], entries["pattern"], entries["months"], odd]
+    for _, tier in entries.groupby(order):
+        firsts, which = np.unique(tier["first"], return_inverse=True)
+        shares, past = sparse.lil_array((len(firsts), horizon)), np.zeros(len(tier))
+        for number, first in enumerate(firsts):
+            span = span_of(panel.timeline, first, tier["months"].iloc[0])
+            ahead = span.between(panel.length, panel.length + horizon)
+            shares[number, ahead.columns - panel.length] = ahead.shares
+            if span.columns[0] < panel.length:
+                past[which == number] = np.add(*so_far(panel, span))[tier["row"][which == number]]
+        yield tier.assign(past=past), shares.tocsr()[which].tocoo()
+
+
+def _changes(tier: pd.DataFrame, ahead: Floats, unfixed: Floats) -> Floats:
+    """A quarter's value includes its actuals so far, and these take their share of a change."""
+    to_come = np.nan_to_num(ratio(np.abs(ahead), np.abs(ahead) + tier["past"].abs()), nan=1)
+    changes = (tier["override"] - tier["past"] - ahead).fillna(tier["override_change"] * to_come)
+    return changes.fillna(tier["override_percent"] / 100 * unfixed).to_numpy()
+
+
+def _moved(
+    forecast: Forecast, final: Floats, touched: np.ndarray, low: Floats, high: Floats
+) -> Forecast:
+    """Intervals move with the forecast. Whoever says zero leaves no doubt."""
+    moved = forecast.moved_to(final, part=PLANNER)
+    if moved.quantiles is None:
+        return moved
+    point, levels = final[touched][:, None], np.array(moved.levels)
+    # Rounding must not carry a bound across the forecast.
+    least = np.where(levels >= 0.9, point, np.minimum(low[touched][:, None], point))
+    most = np.where(levels <= 0.1, point, high[touched][:, None])
+    moved.quantiles[touched] = np.sort(moved.quantiles[touched].clip(least, most)) * (point != 0)
+    return moved
+
+
+def _findings(
+    overrides: pd.DataFrame, entries: pd.DataFrame, limited: list[int], panel: Panel
+) -> tuple[Finding, ...]:
+    lines, expired = overrides.index, (overrides["override_stop"] <= panel.length).to_numpy()
+    due, applied = (lines.isin(e["line"]) for e in (entries, entries[panel.live[entries["row"]]]))
+    findings = []
+    for kind, chosen, what in (
+        ("overrides", applied, "Overridden"),
+        ("limited_overrides", lines.isin(limited), "Overrides that events or actuals held back"),
+        ("expired_overrides", expired, "Overrides for past periods have expired"),
+        ("waiting_overrides", ~due & ~expired, "Overrides past the horizon are waiting"),
+        ("unused_overrides", due & ~applied, "Overrides for ended series are unused"),
+    ):
+        if count := int(chosen.sum()):
+            series, period = _first(overrides[chosen], panel)
+            wording = (
+                what + ": " + "{count:,} in all, such as " * (count > 1) + "{series} in {period}."
+            )
+            findings.append(Finding.of(kind, count, wording, series=series, period=period))
+    return tuple(findings)
 
 
 def _first(overrides: pd.DataFrame, panel: Panel) -> tuple[str, str]:
     """The names of the first override's series and period."""
-    first = overrides.iloc[:1]
-    period = panel.timeline.names(pd.Index(first["period"]))[0]
-    return series_names(first[panel.keys.columns]).iloc[0], period
+    first = overrides.iloc[0]
+    period = first["period"].replace("M", "-")
+    if not first["override_months"]:
+        period = panel.timeline.name(first["override_first"])
+    return series_names(overrides[panel.keys.columns][:1].replace("", ALL)).iloc[0], period

@@ -11,6 +11,7 @@ from rollcast.forecasting.arrays import Bools, Floats, first_and_last, observed_
 from rollcast.forecasting.publishing.earlier import Earlier, before_this_cutoff, to_compare_with
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.series.columns import INTERVALS, NARROW, WIDE, amount, series_names
+from rollcast.forecasting.series.events import demand_of
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.series.outliers import departures
 
@@ -172,7 +173,9 @@ def _lasting_bias(result: Result, run: Sequence[Earlier]) -> Concern:
 def _outliers(result: Result) -> Concern:
     """The largest of each series in the last season."""
     panel, season = result.panel, result.panel.season
-    found = departures(panel.values[:, -max(5 * season, 30) :], season=season)[:, -max(season, 4) :]
+    found = departures(demand_of(panel)[:, -max(5 * season, 30) :], season=season)[
+        :, -max(season, 4) :
+    ]
     worst = np.abs(found).argmax(axis=1)
     size = found[np.arange(len(panel)), worst]
 
@@ -202,7 +205,7 @@ def _comings_and_goings(result: Result, earlier: Sequence[Earlier]) -> Iterator[
     else:
         new = (first > 0) & (first >= panel.length - NEW_OBSERVATIONS)
         ended = (panel.counts > 0) & (last >= panel.length - 2 * (panel.grace or 1))
-    new, ended = new & panel.live, ended & ~panel.live
+    new, ended = new & panel.live & (panel.counts > 0), ended & ~panel.live
     ahead, latest = result.wide().mean(axis=1), panel.values[np.arange(len(panel)), last]
     yield Concern("new", new, ahead, lambda r: {"period": name(first[r]), "ahead": ahead[r]})
     yield Concern("ended", ended, latest, lambda r: {"period": name(last[r]), "latest": latest[r]})

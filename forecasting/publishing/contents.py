@@ -13,8 +13,11 @@ from rollcast.forecasting.publishing.attention import needing_attention
 from rollcast.forecasting.publishing.backtest_tables import BacktestTables
 from rollcast.forecasting.publishing.earlier import read_earlier
 from rollcast.forecasting.publishing.layout import (
+    BUDGET_CSV,
     FORECAST_CSV,
     FORECAST_PARQUET,
+    LEAD_TIME_CSV,
+    MONTHS_CSV,
     REPORT,
     SPANS_CSV,
     WORKBOOK,
@@ -62,8 +65,15 @@ def write_contents(
 
     write_table(result.table, folder / FORECAST_PARQUET)
     write_table(result.table, folder / FORECAST_CSV)
-    if len(result.quarters_and_years):
-        write_table(result.quarters_and_years, folder / SPANS_CSV)
+    sums = {
+        SPANS_CSV: result.quarters_and_years,
+        MONTHS_CSV: result.months,
+        LEAD_TIME_CSV: result.lead_time,
+        BUDGET_CSV: result.budget,
+    }
+    for file, table in sums.items():
+        if len(table):
+            write_table(table, folder / file)
     first = panel.future(1).tolist()[0]
     about = {
         "keys": result.key_columns,
@@ -73,10 +83,10 @@ def write_contents(
         "horizon": result.horizon,
         "total": total.tolist(),
     }
-    reference = FALLBACK.predict(panel, result.horizon)[panel.live]
+    reference = FALLBACK.predict(result.workings.panel, result.horizon)[panel.live]
     details = backtest.details | {
         "attention": attention.listed.drop(columns=["row", "fields"]),
-        "quarters_and_years": result.quarters_and_years,
+        **{Path(file).stem: table for file, table in sums.items() if len(table)},
         "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
         "track_record": record.sums,
     }

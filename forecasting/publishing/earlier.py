@@ -13,6 +13,7 @@ from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.publishing.layout import FORECAST_PARQUET, read_about, read_detail
 from rollcast.forecasting.series.columns import find_rows
+from rollcast.forecasting.series.events import demand_of
 
 MAX_PUBLICATIONS = 60
 
@@ -46,10 +47,10 @@ class Earlier:
         return self._aligned(read_detail(self.folder, "seasonal_naive")["forecast"])
 
     def actuals(self, panel: Panel) -> Floats:
-        """What has arrived since for the series that it forecast, (series, horizon)."""
+        """The demand seen since for the series that it forecast, (series, horizon)."""
         columns = self.start + np.arange(self.horizon)
         arrived = (columns >= 0) & (columns < panel.length)
-        values = panel.values[:, np.clip(columns, 0, panel.length - 1)]
+        values = demand_of(panel)[:, np.clip(columns, 0, panel.length - 1)]
         return np.where(arrived & (self.positions >= 0)[:, None], values, np.nan)
 
     def still_ahead(self, values: Floats, panel: Panel, horizon: int) -> Floats:

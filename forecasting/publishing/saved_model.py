@@ -49,19 +49,19 @@ def save_settings(
     settings: Settings,
     ingested: Ingested,
     horizon: int,
-    overrides: pd.DataFrame | None,
+    tables: dict[str, pd.DataFrame],
 ) -> Settings:
     """Save what goes beside the forecaster. Returns the settings as they will load.
 
-    Forecasting with those keeps the table and the model alike, even if the overrides file is
+    Forecasting with those keeps the table and the model alike, even if a planner's file is
     edited meanwhile.
     """
     chosen = settings.model_dump(mode="json", exclude_defaults=True) | ingested.pinned
     options = {name: value for name, value in chosen.items() if name not in _LEFT_OUT}
     options["horizon"] = horizon
-    if overrides is not None:
-        options["overrides"] = "overrides.parquet"
-        overrides.to_parquet(folder / options["overrides"], index=False)
+    for name, table in tables.items():
+        options[name] = f"{name}.parquet"
+        table.to_parquet(folder / options[name], index=False)
     _SavedSettings(settings=options).write(folder / _SETTINGS)
     return _load_settings(folder)
 

@@ -7,6 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rollcast.forecasting.planning.edits import (
+    FORECAST_SHEET,
+    KEPT,
+    PUBLISHED_SHEET,
+    REASON_HEADING,
+)
 from rollcast.forecasting.planning.overrides import FOLLOWS
 from rollcast.forecasting.publishing.headings import HEADINGS, PERCENTAGES
 from rollcast.forecasting.publishing.layout import (
@@ -19,6 +25,7 @@ from rollcast.forecasting.series.columns import BOUNDS
 from rollcast.forecasting.tables.sheets import PERCENT_SUFFIX, write_sheets
 
 _BOUNDS = sorted(BOUNDS, key=BOUNDS.__getitem__)
+_SUMMED = {"forecast": "Actual plus forecast"}
 _DATE_FORMATS = {"hourly": "yyyy-mm-dd hh:mm", "monthly": "mmm yyyy", "yearly": "yyyy"}
 
 
@@ -29,13 +36,17 @@ def write_workbook(folder: Path, path: Path, *, max_cells: int | None = None) ->
     size = np.abs(table["forecast"].to_numpy()).reshape(-1, horizon).sum(axis=1)
     largest = np.argsort(-size, kind="stable")
     notes, sheets = [], {}
-    for name, sheet in _series_sheets(table, read_detail(folder, "quarters_and_years"), about):
+    for name, sheet in _series_sheets(table, folder, about):
         if max_cells and sheet.size > max_cells:
             each = len(sheet) // len(size)
             kept = np.sort(largest[: max(len(size) * max_cells // sheet.size, 1)])
             sheet = sheet.iloc[(kept[:, None] * each + np.arange(each)).ravel()]
             notes.append(f"{name} holds only the {len(kept):,} largest of {len(size):,} series.")
         sheets[name] = _headed(sheet, keys)
+        if name == FORECAST_SHEET:
+            published = _as_published(sheet, table, keys, horizon)
+    if len(budget := read_detail(folder, "budget")):
+        sheets["Budget"] = _headed(_labels_first(budget, keys).rename(columns=_SUMMED), keys)
     if "override_reason" in table:
         columns = [*_labels(table, keys), "period", "model_forecast", "forecast", "override_reason"]
         shown = table[columns].dropna(subset="override_reason")
@@ -56,11 +67,26 @@ def write_workbook(folder: Path, path: Path, *, max_cells: int | None = None) ->
     if notes:
         notes.append("The CSV files hold every series, as does a workbook written with --out.")
         sheets = {"Read me": pd.DataFrame({"What is left out": notes})} | sheets
-    write_sheets(sheets, path, date_format=_DATE_FORMATS.get(about["frequency"], "yyyy-mm-dd"))
+    date_format = _DATE_FORMATS.get(about["frequency"], "yyyy-mm-dd")
+    sheets[PUBLISHED_SHEET] = published
+    write_sheets(sheets, path, date_format=date_format, hidden=[PUBLISHED_SHEET])
+
+
+def _as_published(
+    sheet: pd.DataFrame, table: pd.DataFrame, keys: list[str], horizon: int
+) -> pd.DataFrame:
+    """What tells the cells that a planner has changed from the rest: see `planning.edits`."""
+    periods = table["period"].iloc[:horizon].tolist()
+    numbers = sheet[periods]
+    if "override_reason" in table:
+        reasons = KEPT + table["override_reason"].mask(table["override_reason"] == FOLLOWS)
+        across = reasons.to_numpy(object).reshape(-1, horizon)[sheet.index]
+        numbers = numbers.astype(object).where(pd.isna(across), across)
+    return pd.concat([sheet[keys], numbers, sheet["model"]], axis=1)
 
 
 def _series_sheets(
-    table: pd.DataFrame, spans: pd.DataFrame, about: dict[str, Any]
+    table: pd.DataFrame, folder: Path, about: dict[str, Any]
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """The sheets in which every series has as many rows."""
     horizon = about["horizon"]
@@ -72,13 +98,24 @@ def _series_sheets(
         values = [table[name].to_numpy().reshape(-1, horizon) for name in columns]
         return pd.DataFrame(np.stack(values, axis=1).reshape(-1, horizon), columns=periods)
 
-    yield "Forecast", pd.concat([labels, across("forecast"), series["model"]], axis=1)
-    repeated = labels.loc[labels.index.repeat(len(_BOUNDS))].reset_index(drop=True)
-    names = pd.Series([HEADINGS[name] for name in _BOUNDS] * len(series), name="Bound")
-    yield "Intervals", pd.concat([repeated, names, across(*_BOUNDS)], axis=1)
-    if len(spans):
-        spans = spans[[*labels, *spans.columns.difference(labels.columns, sort=False)]]
-        yield "Quarters and years", spans.rename(columns={"forecast": "Actual plus forecast"})
+    forecasts = pd.concat([labels, across("forecast"), series["model"]], axis=1)
+    yield FORECAST_SHEET, forecasts.assign(**{REASON_HEADING: None})
+    bounds = _BOUNDS + [name for name in table.drop(columns=about["keys"]) if name[:2] == "q_"]
+    repeated = labels.loc[labels.index.repeat(len(bounds))].reset_index(drop=True)
+    names = pd.Series([HEADINGS.get(name, name) for name in bounds] * len(series), name="Bound")
+    yield "Intervals", pd.concat([repeated, names, across(*bounds)], axis=1)
+    for name, detail, headings in (
+        ("Months", "months", _SUMMED | {"span": "Month"}),
+        ("Quarters and years", "quarters_and_years", _SUMMED),
+        ("Lead time", "lead_time", {}),
+    ):
+        if len(sums := read_detail(folder, detail)):
+            yield name, _labels_first(sums, about["keys"]).rename(columns=headings)
+
+
+def _labels_first(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    labels = _labels(table, keys)
+    return table[[*labels, *table.columns.difference(labels, sort=False)]]
 
 
 def _labels(table: pd.DataFrame, keys: list[str]) -> list[str]:

@@ -18,7 +18,7 @@ from rollcast.forecasting.models.own import code_digests
 from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.pipeline import prepare
-from rollcast.forecasting.planning.overrides import read_overrides
+from rollcast.forecasting.planning.files import PLANNERS_FILES, planners_tables
 from rollcast.forecasting.runs.champion import recipe_of
 from rollcast.forecasting.runs.guards import last_period
 from rollcast.forecasting.settings import Settings
@@ -26,7 +26,12 @@ from rollcast.forecasting.settings.modelling import ModellingSettings
 from rollcast.forecasting.settings.planning import PlanningSettings
 
 RELEASE = version("rollcast")
-_CHOICES = {*ModellingSettings.model_fields, *PlanningSettings.model_fields, "tolerance"}
+_CHOICES = {
+    *ModellingSettings.model_fields,
+    *PlanningSettings.model_fields,
+    "tolerance",
+    "available",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +43,7 @@ class Inputs:
         fingerprint: Of the data alone, however it was laid out and wherever it came from.
         choices: The settings that shape the forecast, as JSON. None names a place or a secret.
         data_files: Empty for data from a database.
+        tables: The planners' files, by their settings.
         stamps: Of every file that was read, the planners' too.
     """
 
@@ -49,7 +55,7 @@ class Inputs:
     choices: dict[str, Any]
     data_files: list[Path]
     stamps: Stamps
-    overrides: pd.DataFrame | None = None
+    tables: dict[str, pd.DataFrame]
     outside: Outside | None = None
 
     @property
@@ -59,11 +65,16 @@ class Inputs:
     @property
     def digest(self) -> str:
         """Equal for runs that would train the same model."""
-        return _digest(self.fingerprint, self.panel.grace, self.choices, RELEASE)
+        events = self._written("events")
+        return _digest(self.fingerprint, self.panel.grace, self.choices, RELEASE, *events)
 
     @property
     def overrides_digest(self) -> str | None:
-        return None if self.overrides is None else _digest(self.overrides.to_csv(index=False))
+        """Of the planners' files that take no training."""
+        return _digest(*texts) if (texts := self._written("overrides", "budget")) else None
+
+    def _written(self, *names: str) -> list[str]:
+        return [self.tables[name].to_csv(index=False) for name in names if name in self.tables]
 
     @property
     def snapshot(self) -> str:
@@ -76,10 +87,10 @@ def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
         data_files = input_files(settings, "data")
         ingested = ingest(settings)
         panel, windows = prepare(ingested, settings)
-        overrides = read_overrides(settings.overrides, panel) if settings.overrides else None
+        tables = planners_tables(panel, settings)
     outside = None if against is None else read_outside(against, panel)
     windows = windows if outside is None else outside.windows
-    choices = settings.model_dump(mode="json", include=_CHOICES - {"overrides"})
+    choices = settings.model_dump(mode="json", include=_CHOICES - {*PLANNERS_FILES})
     choices |= {"horizon": windows.horizon, "models": recipe_of(models)}
     if digests := code_digests(models.values()):
         choices["code"] = digests
@@ -93,7 +104,7 @@ def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
         choices,
         data_files,
         stamps,
-        overrides,
+        tables,
         outside,
     )
 

@@ -54,7 +54,7 @@ class StagedRun:
 
 
 def forecast_as_saved(run: Run, forecast: Callable[[Ingested, Settings], Result]) -> Result:
-    """With the settings and overrides as they were read, whatever has been edited since."""
+    """With the settings and planners' files as they were read, whatever has been edited since."""
     with TemporaryDirectory() as scratch:
         settings = _save_settings(Path(scratch), run)
         return forecast(run.inputs.ingested, settings)
@@ -112,7 +112,7 @@ def _limit_readers_of_copies(run: Run, files: Path, model: Path) -> None:
 
 def _save_settings(folder: Path, run: Run) -> Settings:
     settings, read = run.request.settings, run.inputs
-    return save_settings(folder, settings, read.ingested, read.windows.horizon, read.overrides)
+    return save_settings(folder, settings, read.ingested, read.windows.horizon, read.tables)
 
 
 def _training(run: Run, verdict: Verdict | None) -> Training:

@@ -1,5 +1,7 @@
 """The columns of a forecast table, and how its series are named and found again."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -21,10 +23,16 @@ NUMBERS = ("forecast", *BOUNDS)
 OUTPUT_COLUMNS = (
     *("period", *NUMBERS, "model", "level", "model_forecast", "override", "override_reason"),
     *("span", "actual_so_far", "publication", "cutoff"),
+    *("estimated_so_far", "budget", "gap", "chance"),
 )
 KEY_SUFFIX = "_key"
 # What a total holds in the key columns that it sums over.
 ALL = "(all)"
+
+
+def quantile_columns(levels: Iterable[float]) -> dict[str, float]:
+    """q_50 for 0.5, and q_97.5 for 0.975."""
+    return {f"q_{100 * level:.10g}": level for level in sorted(levels)}
 
 
 def key_renames(keys: pd.DataFrame) -> dict[str, str]:

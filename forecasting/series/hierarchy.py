@@ -46,6 +46,9 @@ class Hierarchy:
         """(bottom series, steps) -> (totals + bottom series, steps). NaN counts as zero."""
         return np.vstack([self.sums @ np.nan_to_num(bottom), bottom])
 
+    def history_of_totals(self, bottom: Panel) -> Floats:
+        return _totals(bottom, bridged_history(bottom), self.sums)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PanelWithTotals(Panel):
@@ -55,7 +58,7 @@ class PanelWithTotals(Panel):
         """Totals are summed afresh: only later periods tell whether a silent series has ended."""
         past, sums = replace(self, values=self.values[:, :stop]), self.hierarchy.sums
         bottom = past.take(self.hierarchy.bottom)
-        totals = _totals(bottom, bridged_history(bottom), sums)
+        totals = self.hierarchy.history_of_totals(bottom)
         if not np.array_equal(totals, past.values[: len(totals)], equal_nan=True):
             past = replace(self, values=np.vstack([totals, bottom.values]))
         return replace(past, drivers=_drivers_with_totals(bottom, sums))

@@ -76,6 +76,9 @@ class DataSettings(Options):
     drivers: Annotated[list[str], ColumnNames] = Field(default=[])
     """Columns known ahead, such as price. Future rows hold these and leave the value empty."""
 
+    available: str | None = None
+    """A column that is false or 0 where there was no stock, so that demand is unknown."""
+
     frequency: Frequency | None = None
     """The length of a period. If it is coarser than the data, rows are aggregated."""
 
@@ -123,6 +126,15 @@ class DataSettings(Options):
         """`missing`, also split at commas, except in a number such as -200,0."""
         lists = (text for text in self.missing if not re.fullmatch(r"-?[\d.]+,\d{1,3}", text))
         return [*self.missing, *(part for text in lists for part in split_commas(text))]
+
+    @property
+    def side_columns(self) -> list[str]:
+        """The columns that are read beside the value, and kept as the panel's drivers."""
+        return [*self.drivers, *filter(None, [self.available])]
+
+    def is_heading(self, cell: str) -> bool:
+        """Whether a cell marks the header for certain. In a history, none does."""
+        return False
 
     @field_validator("encoding")
     @classmethod

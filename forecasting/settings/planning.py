@@ -1,10 +1,17 @@
-"""Settings for what planners add: totals, holidays and overrides."""
+"""Settings for what planners add: totals, holidays, events, overrides and a budget."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from rollcast.forecasting.settings.validation import Options, split_commas
+
+# Past these, there are too few errors in a backtest to say anything.
+Level = Annotated[float, Field(ge=0.001, le=0.999)]
+
+
+def _one_or_more(value: Any) -> Any:
+    return [value] if isinstance(value, float) else split_commas(value)
 
 
 class PlanningSettings(Options):
@@ -22,4 +29,17 @@ class PlanningSettings(Options):
     """Tell the models how many working days each period has."""
 
     overrides: str | None = None
-    """A CSV or Excel file of forecasts to replace: the key columns, period, value and reason."""
+    """A file of forecasts to replace: the key columns, period, and a value or a change such as
+    +10%. Or a published workbook, with cells changed."""
+
+    events: str | None = None
+    """A file of what planners know: periods to exclude, launches, ends, caps and floors."""
+
+    budget: str | None = None
+    """A file of amounts to compare the forecast with: the key columns, period and value."""
+
+    quantiles: Annotated[list[Level], BeforeValidator(_one_or_more)] = Field(default=[])
+    """Quantiles to publish too, such as 0.5,0.975, as the columns q_50 and q_97.5."""
+
+    lead_time: int | None = Field(default=None, ge=1)
+    """Also publish the sum of this many next periods, with its bounds and quantiles."""

@@ -67,6 +67,9 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
         skipped = _skipped(body - name_rows, source)
         return Header(header_names(names), row, body, skipped, "".join(titles[-1:]))
 
+    for top in map(int, np.flatnonzero(filled > 1)):
+        if any(map(settings.is_heading, rows[top])):
+            return found(rows[top], top, top + 1)
     # The corner of such a header may be empty.
     wide = np.flatnonzero(filled >= filled.max() - 1)
     for top in map(int, wide[:2]):

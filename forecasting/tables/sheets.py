@@ -1,6 +1,6 @@
 """Tables as Excel sheets, with real dates and numbers, and text that is never a formula."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,11 @@ _FIRST_EXCEL_DATE = pd.Timestamp("1900-03-01")
 
 
 def write_sheets(
-    sheets: Mapping[str, pd.DataFrame], path: Path, *, date_format: str = "yyyy-mm-dd hh:mm"
+    sheets: Mapping[str, pd.DataFrame],
+    path: Path,
+    *,
+    date_format: str = "yyyy-mm-dd hh:mm",
+    hidden: Sequence[str] = (),
 ) -> None:
     """One sheet for each table. A column whose name ends in PERCENT_SUFFIX holds fractions."""
     for name, table in sheets.items():
@@ -30,6 +34,8 @@ def write_sheets(
     with xlsxwriter.Workbook(path, options) as book:
         for name, table in sheets.items():
             _write_sheet(book, name, table, date_format)
+        for name in hidden:
+            book.get_worksheet_by_name(name).hide()
 
 
 def _write_sheet(book: Any, name: str, table: pd.DataFrame, date_format: str) -> None:

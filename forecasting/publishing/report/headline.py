@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.planning.spans import SO_FAR
 from rollcast.forecasting.publishing.earlier import Earlier, to_compare_with
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.series.columns import ALL, NUMBERS
@@ -68,7 +69,7 @@ def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
         spans = spans.head(each)
     else:
         spans = spans.iloc[each * int(panel.live[: hierarchy.totals].sum()) :]
-        spans = spans.groupby("span", sort=False)[["actual_so_far", "forecast"]].sum().reset_index()
+        spans = spans.groupby("span", sort=False)[[*SO_FAR, "forecast"]].sum().reset_index()
     older = to_compare_with(earlier, panel)
     before, replaced = (
         some[-1].still_ahead(some[-1].total, panel, horizon) if some else np.empty(0)

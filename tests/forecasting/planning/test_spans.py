@@ -1,9 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
+import pandas as pd
 import pytest
 
 from rollcast.forecasting import forecast
 from rollcast.forecasting.evaluation.correlation import step_correlation
 from rollcast.forecasting.planning.spans import span_totals
+from rollcast.forecasting.planning.sums import Sums
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import with_totals
 from tests.panels import long_table, panel_of, seasonal_values
 from tests.publications import QUICK
@@ -43,8 +48,45 @@ def test_a_years_interval_matches_the_closed_form_for_correlated_errors(shared):
     errors = errors + (1 - shared) ** 0.5 * rng.normal(size=(3, 2000, 12))
     correlation = step_correlation(errors, np.full(errors.shape, 2.56), panel_of(errors[0]))
     result = forecast(long_table(panel_of(seasonal_values(1))), **QUICK)
-    table = result.table.assign(forecast=100.0, lo_80=99.0, hi_80=101.0)
-    options = {"correlation": correlation, "trained_horizon": 12, "first_month": 1}
-    year = span_totals(table, result.panel, **options).iloc[-1]
+    ahead = Forecast(np.full((1, 12), 100.0), np.tile([99.0, 101.0], (1, 12, 1)), (0.1, 0.9))
+    sums = Sums(ahead, result.panel, replace(result.forecaster, step_correlation=correlation))
+    year = span_totals(sums, [12], {"lo_80": 0.1, "hi_80": 0.9}, year_start=1).iloc[-1]
     half_width = np.sqrt(12 + 12 * 11 * shared)
     assert [1200 - year["lo_80"], year["hi_80"] - 1200] == pytest.approx([half_width] * 2, rel=0.05)
+
+
+def test_silent_months_are_estimated_apart_from_the_actuals():
+    values = seasonal_values(2, length=68)  # to August 2015
+    values[1, -5:] = np.nan
+    result = forecast(long_table(panel_of(values)), levels="total", **QUICK)
+    year = result.quarters_and_years.query("span == '2015'").set_index("item")
+    sold = np.nansum(values[:, -8:], axis=1)
+    np.testing.assert_allclose(year["actual_so_far"], [sold.sum(), *sold])
+    last_year = values[1, -17:-12].sum()
+    np.testing.assert_allclose(year["estimated_so_far"], [last_year, 0, last_year])
+
+
+@pytest.mark.parametrize(
+    ("step", "last"), [("D", "2024-01-20"), ("W-MON", "2024-01-08"), ("W-SAT", "2024-01-20")]
+)
+def test_days_and_weeks_add_up_to_calendar_months_and_those_to_quarters(step, last):
+    days = 1 if step == "D" else 7
+    sales = pd.DataFrame(
+        {"day": pd.date_range(end=last, periods=200, freq=step), "sold": 10 * days}
+    )
+    result = forecast(sales, horizon=91 // days, models="naive")
+    months = result.months.set_index("span")
+    assert months["forecast"].to_dict() == pytest.approx(
+        {"2024-01": 310, "2024-02": 290, "2024-03": 310}
+    )
+    assert months["actual_so_far"].tolist() == pytest.approx(
+        [140 if step == "W-MON" else 200, 0, 0]
+    )
+    assert result.quarters_and_years["forecast"].tolist() == pytest.approx([910])
+
+
+def test_averages_are_not_added_up_over_a_year():
+    readings = pd.DataFrame({"day": pd.date_range("2020-01-01", "2023-12-31"), "degrees": 20.5})
+    result = forecast(readings, frequency="monthly", aggregate="mean", **QUICK)
+    assert len(result.table) == 12
+    assert result.quarters_and_years.empty

@@ -32,7 +32,7 @@ def test_each_kind_of_trouble_is_listed_with_the_largest_first(tmp_path):
 
 
 def test_a_series_forecast_by_other_means_is_listed_with_the_reason(tmp_path):
-    sales = promoted_sales(2, 0.3, multiplies=True).drop(columns="effect")[:-1]
+    sales = promoted_sales(2, 0.3, multiplies=True).drop(columns="effect")[:-12]
     _, contents = publish(tmp_path / "now", sales, value="sales", drivers="promotion")
     listed = contents.attention.listed.query("reason == 'Fallback'")[["series", "detail"]]
     assert listed.values.tolist() == [["item 001", "Forecast by blend (no future promotion)."]]

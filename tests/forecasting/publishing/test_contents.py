@@ -87,7 +87,7 @@ def test_the_planners_own_overrides_come_before_those_that_follow(tmp_path):
 
 
 def test_a_large_workbook_says_what_it_left_out_and_an_export_holds_all(tmp_path, monkeypatch):
-    monkeypatch.setattr(contents, "SHEET_CELLS", 14 * 2)
+    monkeypatch.setattr(contents, "SHEET_CELLS", 15 * 2)
     values = np.outer([1, 5, 2, 4], np.ones(30))
     publish(folder := tmp_path / "0001", long_table(panel_of(values)))
     book = pd.read_excel(folder / "forecast.xlsx", sheet_name=None, engine="openpyxl")
