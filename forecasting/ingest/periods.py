@@ -21,6 +21,7 @@ from rollcast.forecasting.tables.labels import (
     month_number,
     read_labels,
     run_on,
+    unformatted,
 )
 from rollcast.forecasting.tables.numbers import is_number
 from rollcast.forecasting.tables.table import Column, Table, a_row_of_each, combined, names
@@ -134,7 +135,7 @@ def find_time(table: Table, columns: Sequence[Column]) -> list[Column]:
 
 def holds_years(column: Column) -> bool:
     """Whether the cells are years that follow each other, whatever the heading."""
-    if not _mostly(column, re.compile(r"(1[89]|20)\d\d").fullmatch):
+    if not _mostly(column, lambda text: re.fullmatch(r"(1[89]|20)\d\d", unformatted(text))):
         return False
     return run_on(column.labels) or column.labels.str.fullmatch(r"\d+").sum() == 1
 
@@ -200,7 +201,7 @@ def _joined(columns: Sequence[Column], settings: DataSettings) -> tuple[Ints, pd
     for column in sorted(columns, key=lambda column: order.index(calendar_part(column))):
         part, texts = (
             calendar_part(column),
-            column.labels.str.replace(r"^(\d+)\.0$", r"\1", regex=True),
+            column.labels.map(unformatted).str.replace(r"^(\d+)\.0$", r"\1", regex=True),
         )
         if part in ("quarter", "week"):
             texts = texts.str.replace(r"^(\d+)$", part[0] + r"\1", regex=True)
@@ -253,7 +254,10 @@ def _shaped(columns: Iterable[Column]) -> list[Column]:
 
 def _whole(column: Column) -> bool:
     return _mostly(
-        column, lambda t: re.fullmatch(rf"-?\d+(\.0)?|\d{{4}}\.\d\d|\d{{5}}\.\d+|{NUMBERED}", t)
+        column,
+        lambda t: re.fullmatch(
+            rf"-?\d+(\.0)?|\d{{4}}\.\d\d|\d{{5}}\.\d+|{NUMBERED}", unformatted(t)
+        ),
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from rollcast.forecasting.arrays import Ints
@@ -12,9 +13,11 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.outline import holds_measures
 from rollcast.forecasting.ingest.periods import find_time
 from rollcast.forecasting.tables.labels import is_period
-from rollcast.forecasting.tables.numbers import is_number
 from rollcast.forecasting.tables.table import Table, combined, folded, text_column
 from rollcast.forecasting.tables.wording import listed, quoted
+
+# Labels stand in this many columns at either side, and sections in what fits a spreadsheet.
+_MARGIN, _MOST_ROWS = 6, 2**20
 
 
 def title_sections(table: Table) -> Table:
@@ -40,31 +43,35 @@ def title_sections(table: Table) -> Table:
 
 
 def _dividers(table: Table) -> tuple[Ints, dict[int, str]]:
-    """The rows that are empty or repeat the header, but for a title; and those titles by row."""
-    last = table.columns[-1]
-    if not last.is_text:
-        return np.array([], int), {}
-    rows = np.flatnonzero(pc.equal(last.cells, last.name).fill_null(True))
-    own = np.full(len(rows), "", object)
-    for column in table.columns[:-1]:
-        if not len(rows):
-            return rows, {}
-        texts = column.take(rows).texts().to_numpy(object)
-        texts = np.where(texts == column.name, "", texts)
-        alone = (own == "") | (texts == "")
-        rows, own = rows[alone], (own + texts)[alone]
-    # A lone period is a row without values, except for a year above months that name none.
-    years = not any(is_period(text) for text in table.columns[0].sample if not _is_year(text))
-    fits = {t: (years and _is_year(t)) or not (is_number(t) or is_period(t)) for t in set(own)}
-    kept = np.array([fits[text] for text in own], bool)
-    # So is a name that has values elsewhere.
-    others = np.delete(np.arange(len(table)), rows)
-    for column in table.columns[:2] if own[kept].any() else []:
-        kept &= ~np.isin(own, column.take(others).labels.drop("", errors="ignore"))
+    """The rows that have no figures, or repeat the header; and by row, the titles among them."""
+    outer = dict.fromkeys([*table.columns[:_MARGIN], *table.columns[-_MARGIN:]])
+    labels = [column for column in outer if not holds_measures(column)] or table.columns[:1]
+    measures = [column for column in table.columns[1:] if column not in labels]
+    rows = np.arange(len(table) if measures and len(table) <= _MOST_ROWS else 0)
+    for column in reversed(measures):
+        if not len(rows) or not column.is_text:
+            return rows[:0], {}
+        cells = pc.utf8_trim_whitespace(column.cells.take(rows)).fill_null("")
+        rows = rows[np.asarray(pc.is_in(cells, pa.array(["", column.name], cells.type)))]
+    if not len(rows):
+        return rows, {}
+    labels = sorted({table.columns[0], *labels}, key=table.columns.index)
+    own, kept = np.full(len(rows), "", object), np.ones(len(rows), bool)
+    years = not any(is_period(t) for column in labels for t in column.sample if not _is_year(t))
+    for column in reversed(labels):
+        texts = column.take(rows).texts()
+        texts = texts.where(texts != column.name, "")
+        # A name that has figures elsewhere, or a period, begins a row of data without values.
+        elsewhere = column.take(np.delete(np.arange(len(table)), rows)).labels
+        titled = ~texts.isin(elsewhere) & (texts != "")
+        periods = [t for t in texts.unique() if is_period(t) and not (years and _is_year(t))]
+        kept &= ~texts.isin(periods)
+        own = np.where(titled, texts, own)
+        kept &= titled | (texts == "") | (len(elsewhere) == 1)
     titles = {int(row): text for row, text in zip(rows[kept], own[kept], strict=True) if text}
-    if titles and last.text(min(titles)):
+    if titles and measures[-1].text(min(titles)):
         # Each header has its title in the corner.
-        titles = {-1: table.columns[0].name} | titles
+        titles = {-1: labels[0].name} | titles
     return rows[kept], titles
 
 

@@ -42,7 +42,10 @@ def find_totals(values: Floats, keys: pd.DataFrame) -> Bools:
     known = [pc.is_in(pa.array(groups[name]), pa.array(keys[name])) for name in keys]
     grouped = np.column_stack(known) & ~bare
     summed = (worded & ~grouped) | blank
-    return totals | _proven(values, groups, summed, (worded | blank).any(axis=1))
+    suspects = (worded | blank).any(axis=1)
+    totals |= _proven(values, groups, summed, suspects)
+    # A grand total may stand under the label of the last group.
+    return totals | (_proven(values, keys, np.ones_like(bare), suspects) & bare.any(axis=1))
 
 
 def without_subtotal_rows(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:

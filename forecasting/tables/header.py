@@ -19,7 +19,7 @@ from rollcast.forecasting.tables.wording import counted
 TOP_ROWS = 120
 _TOP_COLUMNS = 24
 _COMPACT_DAY = r"\d{4}(0[1-9]|1[0-2])[0-3]\d"
-_CODE_WORDS = r"\b(c[oó]d\w*|kod\w*|id|ident\w*|idbank|key|no|nr|n[uú]m\w*|ref\w*)\b"
+_CODE_WORDS = r"\b(c[oó]d\w*|kod\w*|id|ident\w*|idbank|key|no|nr|n[uú]m\w*|r[eé]f[eé]ren\w+)\b"
 _UNIT = r"|[(\[].*[)\]]|[^\w\s]|units?|[kmg]wh?|kg|pcs|usd|eur|gbp|yyyy.*"
 
 
@@ -102,10 +102,13 @@ def find_header(rows: list[list[str]], settings: DataSettings, source: str) -> H
     candidates = [row for row in range(first) if filled[row] >= needed]
     if not candidates:
         return found([""] * width, None, first, name_rows=0)
+    later_names = {cell for row in rows[first:] for cell in row[:_TOP_COLUMNS] if cell.isalpha()}
     header = max(
         candidates,
         key=lambda row: (
             len(named & set(map(folded, rows[row]))),
+            # A faulty row of data has a number, and a name that recurs below it.
+            not (has_number[row] and set(rows[row]) & later_names),
             filled[row],
             not all(re.fullmatch(_UNIT, cell.lower()) for cell in rows[row]),
             not has_number[row],
@@ -125,7 +128,9 @@ def _holds_codes(row: list[str], data: list[list[str]], notes_follow: bool) -> b
     """Whether a row between the header and the data describes the columns, and is no mistyped
     period. Its label is in words, and its place, its label or its numbers set it apart."""
     # A word is out of place only above periods: above names, it is one more name.
-    if not row[0] or re.search(r"\d", row[0]) or not (data and is_period(data[0][0])):
+    ends = [i for i in (0, -1) if data and is_period(data[0][i]) and not is_number(row[i])]
+    label = row[ends[0]] if ends else ""
+    if not label or re.search(r"\d", label):
         return False
 
     def digits(cell: str) -> int:
@@ -136,7 +141,7 @@ def _holds_codes(row: list[str], data: list[list[str]], notes_follow: bool) -> b
         for i, cell in enumerate(row[:_TOP_COLUMNS])
         if is_number(cell)
     )
-    return notes_follow or unlike or bool(re.search(_CODE_WORDS, folded(row[0])))
+    return notes_follow or unlike or bool(re.search(_CODE_WORDS, folded(label)))
 
 
 def _under_groups(names: list[str], above: list[str]) -> list[str] | None:

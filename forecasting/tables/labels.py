@@ -137,9 +137,20 @@ def is_period(text: str) -> bool:
     return parts is not None and _shaped(parts["day"])[0] in (*_FORMATS, *_AMBIGUOUS, "serial")
 
 
+def unformatted(text: str) -> str:
+    """202401 again, if it was saved as a number: 202401.0, 202,401 or 2.02401E+05."""
+    if re.fullmatch(r"\d{4,8}[.,]0|\d\.\d+[eE]\+?0?[3-7]", text):
+        digits = f"{float(text.replace(',', '.')):.12g}"
+    else:
+        digits = re.sub(r"\D", "", text) if re.fullmatch(r"\d{1,3}([.,\s]\d{3})+", text) else ""
+    return digits if re.fullmatch(r"(19|20)\d\d(\d{2,4})?", digits) else text
+
+
 def run_on(texts: Iterable[str]) -> bool:
     """Whether plain numbers are years, months or days, because they follow each other."""
-    parts = (text.partition(".") for text in texts if re.fullmatch(NUMBERED, text))
+    parts = (
+        text.partition(".") for text in map(unformatted, texts) if re.fullmatch(NUMBERED, text)
+    )
     numbers = sorted(int(first) + 100 * int(year or 0) for first, _, year in parts)
     return len(numbers) > 1 and bool(np.mean(np.diff(numbers) == 1) > 0.7)
 
@@ -170,6 +181,7 @@ def _are_midnights_in_utc(text: pa.Array, clock: NDArray[np.timedelta64]) -> boo
 
 def _shaped(day: str) -> tuple[str, str]:
     """A label's shape, and its numbers: "Q2 '86" gives ("q n n", "04 86")."""
+    day = unformatted(day)
     if re.fullmatch(r"[1-7]\d{4}(\.\d+)?|\d{9,10}|\d{12,13}", day, re.ASCII):
         return "serial", day
     day = re.sub(_RANGE, lambda span: span[1] or span[2], day)

@@ -67,6 +67,8 @@ LONG = "Ware,Monat,Menge\n"
         f"Nr,{WIDE},Ist,,\n7,Tee,1,2\n,Plan,,\n7,Tee,3,4\n",
         f"{LONG}Ist\nTee,2020-01,1\nTee,2020-02,2\nPlan\nTee,2020-01,3\nTee,2020-02,4\n",
         "Ist\nMonat,n\n202001,1\n202002,2\n202003,\n\nPlan\nMonat,n\n202001,3\n202002,4\n",
+        "2020-02,2020-01,Ware\n, , Ist\n2, 1, Tee\n, , Plan\n4, 3, Tee\n",
+        f"{WIDE}Ist,,\nTee,1,2\nPlan,,\nTee,3,4\nTotal,4,6\n",
         "Ist,2020-01,2020-02\nTee,1,2\nPlan,2020-01,2020-02\nTee,3,4\n",
     ],
 )
@@ -101,6 +103,8 @@ def parts(header, form):
         parts("Periodo;Vendite", lambda y, m, name, n: f"{y}{m:03};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"{m:03}.{y};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"{m}.{y};{n}"),
+        parts("GJ;Vendite", lambda y, m, name, n: f"{y}{m:02}.0;{n}"),
+        parts("GJ;Vendite", lambda y, m, name, n: f"{1000 * y + m:,};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"{y}/{m:03};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"P{m:02} {y};{n}"),
         pd.DataFrame([SALES], ["a"], MONTHS.strftime("0%m.%Y")).to_csv(),
@@ -112,6 +116,11 @@ def test_periods_are_known_by_their_cells_whatever_the_heading(read, text):
     assert (ingested.summary()["first"], rows(ingested)) == ("2018-01-01", [SALES])
     assert ingested.panel.timeline.frequency == "monthly"
     assert rows(read(text, **ingested.pinned)) == [SALES]
+
+
+def test_faulty_first_row_is_not_taken_for_the_header(refusal):
+    text = parts(";;Vendite", lambda y, m, name, n: f"{y};{name};{n}")
+    assert "line 2" in refusal(text.replace("2018", "#REF!", 1))
 
 
 def test_twelve_numbers_beside_years_are_not_taken_for_series(read, refusal):
