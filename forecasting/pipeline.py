@@ -15,6 +15,8 @@ from rollcast.forecasting.evaluation.windows import Windows, check_horizon, plan
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest import Ingested, ingest
 from rollcast.forecasting.ingest.files import check_out
+from rollcast.forecasting.models.drivers import hold_effects
+from rollcast.forecasting.models.effects import format_1
 from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_threads
@@ -94,6 +96,8 @@ def conclude(evaluation: Evaluation, ingested: Ingested, settings: Settings) -> 
 def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Result:
     """The forecast of a saved forecaster on the latest data, with no training."""
     panel, windows = prepare(ingested, settings)
+    if not hold_effects(forecaster.members.values()):
+        panel = format_1.with_drivers(panel, windows.horizon)
     forecasts = forecaster.member_forecasts(panel, windows.horizon)
     return _finished(forecaster, forecasts, panel, None, ingested, settings)
 

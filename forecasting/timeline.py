@@ -52,6 +52,11 @@ class Timeline:
     first_step: int = 1
     # Found in the data, where no calendar gives one. It is no part of a fingerprint.
     undated_cycles: tuple[int, ...] = field(default=(), repr=False)
+    # The settings of these names. They are no part of a fingerprint either.
+    holidays: str | None = field(default=None, repr=False)
+    trading_days: bool = field(default=False, repr=False)
+    # From this column on no day is special, which shows what the calendar adds to a forecast.
+    plain_from: int | None = field(default=None, repr=False)
 
     @property
     def custom(self) -> Custom:

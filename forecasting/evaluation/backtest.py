@@ -13,6 +13,7 @@ from rollcast.forecasting.evaluation.windows import Windows, sample_rows
 from rollcast.forecasting.models.drivers import knowing_drivers
 from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.drivers import as_planned
 from rollcast.forecasting.series.forecast import Forecast
 
 log = logging.getLogger(__name__)
@@ -72,7 +73,7 @@ def train(
             for fitted in model.fit_rolling(
                 panel.evened(), stops[first:], horizon=windows.horizon, seed=seed
             ):
-                seen = panel.until(stops[window])
+                seen = as_planned(panel, stops[window])
                 if window < lead_ins:
                     rows = sample_rows(panel, LEAD_IN_SERIES)
                     sampled = fitted.forecast(seen.take(rows), windows.horizon)

@@ -21,8 +21,8 @@ def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
     series', so the condition number is at most the number of levels. Nesterov's projected
     gradient therefore needs a known number of sparse products, however many series there are.
 
-    Where series have drivers of their own, totals have no say. A total cannot see which item is
-    promoted, and its miss would be spread over the items that are not.
+    Where series have drivers or holidays of their own, totals have no say. A total cannot see
+    which item is promoted, and its miss would be spread over the items that are not.
     """
     hierarchy = hierarchy_of(panel)
     if not hierarchy.totals:
@@ -36,7 +36,8 @@ def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
     if absent.any() or moves.any():
         say = _say_of_totals(moves * np.abs(apart + base).mean(axis=1), panel)[:, None]
         totals = say * np.nan_to_num(totals) + (1 - say) * (sums @ base)
-    if any(len(driver) > 1 for driver in panel.drivers.values()):
+    own_holidays = panel.timeline.holidays in panel.keys
+    if own_holidays or any(len(driver) > 1 for driver in panel.drivers.values()):
         totals = sums @ base
     variance = (_variances(panel) * ~absent)[:, None]
     # Each series' share of the amount by which each of its totals is missed.

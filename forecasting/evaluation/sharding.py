@@ -5,7 +5,7 @@ from concurrent.futures import BrokenExecutor, Future
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker, get_client, rejoin, secede
 from joblib import Parallel, ParallelBackendBase, delayed, parallel_config
@@ -83,7 +83,6 @@ class _Sharded(Wrapper):
     """Learns once, on one worker, and forecasts in shards of series, on all of them."""
 
     name = "sharded"
-    takes_drivers: ClassVar[bool] = True
 
     def fit_rolling(
         self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int

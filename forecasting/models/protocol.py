@@ -60,6 +60,12 @@ class Model(Options):
         A series that the model cannot forecast gets NaN.
         """
 
+    def reforecast(
+        self, state: State, panel: Panel, other: Panel, horizon: int
+    ) -> Floats | Forecast:
+        """The forecast of `other`, which is `panel` with other future drivers."""
+        return self.forecast(state, other, horizon)
+
     def fit(self, panel: Panel, *, horizon: int | None = None, seed: int = 0) -> "Fitted":
         horizon = horizon or panel.timeline.default_horizon
         return Fitted(self, self.learn(panel.evened(), horizon=horizon, seed=seed))
@@ -78,10 +84,20 @@ class Fitted:
 
     def forecast(self, panel: Panel, horizon: int) -> Forecast:
         """A series' forecast is finite throughout, or NaN throughout."""
-        forecast = Forecast.of(self.model.forecast(self.state, even := panel.evened(), horizon))
+        given = self.model.forecast(self.state, panel.evened(), horizon)
+        return self._finished(given, panel, horizon)
+
+    def reforecast(self, forecast: Forecast, panel: Panel, other: Panel) -> Forecast:
+        """What `forecast`, made of `panel`, would be with the future drivers of `other`."""
+        horizon = forecast.mean.shape[1]
+        again = self.model.reforecast(self.state, panel.evened(), other.evened(), horizon)
+        return self._finished(again, panel, horizon)
+
+    def _finished(self, given: Floats | Forecast, panel: Panel, horizon: int) -> Forecast:
+        forecast = Forecast.of(given)
         if (shape := forecast.mean.shape) != (len(panel), horizon):
             raise ValueError(f"The forecast has the shape {shape}, not {(len(panel), horizon)}")
-        if even is not panel:
+        if panel.evened() is not panel:
             forecast *= panel.timeline.lengths(panel.length + np.arange(horizon))
         usable = np.isfinite(forecast.mean).all(axis=1)
         usable &= panel.counts >= self.model.min_history(panel)

@@ -1,9 +1,7 @@
-"""What is known ahead: the user's driver columns, public holidays and trading days."""
+"""What is known ahead: the user's driver columns, and which calendar the series keep."""
 
-import re
-from collections import defaultdict
 from dataclasses import replace
-from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,36 +10,59 @@ from rollcast.forecasting.arrays import Bools, Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.calendars import places_of
 from rollcast.forecasting.series.columns import series_names
+from rollcast.forecasting.series.holidays import calendar_of
 from rollcast.forecasting.settings.planning import PlanningSettings
-from rollcast.forecasting.timeline import MONTHS_IN, Timeline
 
-RUN_UP_DAYS = 7
-MAX_HOLIDAYS = 16
 USUAL_PERIODS = 13
 
 
 def with_drivers(panel: Panel, settings: PlanningSettings, *, horizon: int) -> Panel:
-    """Every driver as (series or 1, time + horizon).
+    """Every driver as (series or 1, time + horizon), and the calendar on the timeline.
 
     A blank among a series' future values takes the driver's usual value. A series with no future
-    value at all loses that driver in the past too. So its backtest, and the intervals drawn from
-    it, are those of the forecast that it really gets.
+    value at all keeps NaN there.
     """
     span = panel.length + horizon
     drivers = {}
     for name, values in panel.drivers.items():
-        padding = ((0, 0), (0, max(span - values.shape[1], 0)))
-        padded = np.pad(values[:, :span].astype(float), padding, constant_values=np.nan)
-        blanks = _blanks(values, panel, horizon)
-        rows = np.flatnonzero(blanks.any(axis=1))
-        usual = _usual(padded[rows], panel)[:, None]
-        padded[rows, -horizon:] = np.where(blanks[rows], usual, padded[rows, -horizon:])
-        lacking = panel.live & lacks_future(values, panel, horizon)
-        drivers[name] = np.where(lacking[:, None], np.nan, padded)
-    if settings.holidays or settings.trading_days:
-        drivers |= _calendar_drivers(panel.timeline, span, settings)
-    return replace(panel, drivers=drivers) if drivers else panel
+        padded, blanks = np.asarray(values[:, :span], float), _blanks(values, panel, horizon)
+        if padded.shape[1] < span or blanks.any():
+            padded = np.pad(padded, ((0, 0), (0, span - padded.shape[1])), constant_values=np.nan)
+            rows = np.flatnonzero(blanks.any(axis=1))
+            usual = _usual(padded[rows], panel)[:, None]
+            padded[rows, -horizon:] = np.where(blanks[rows], usual, padded[rows, -horizon:])
+        drivers[name] = padded
+    panel = replace(panel, drivers=drivers) if drivers else panel
+    if not (settings.holidays or settings.trading_days):
+        return panel
+    if panel.timeline.first is None:
+        raise Refusal("The periods have no dates. Leave out 'holidays' and 'trading_days'.")
+    calendar = {"holidays": settings.holidays, "trading_days": settings.trading_days}
+    panel = replace(panel, timeline=replace(panel.timeline, **calendar))
+    for place in filter(None, places_of(panel)[1]):
+        calendar_of(place, range(0))
+    return panel
+
+
+def as_planned(panel: Panel, cutoff: int) -> Panel:
+    """The panel at a cutoff, without the later values of a driver that is not known ahead now.
+
+    So the backtest, and the intervals drawn from it, are those of the forecast that is really made.
+    """
+    return panel.once(("as planned", cutoff), partial(_as_planned, panel, cutoff))
+
+
+def _as_planned(panel: Panel, cutoff: int) -> Panel:
+    past, hidden = panel.until(cutoff), {}
+    for name, driver in past.drivers.items():
+        ahead = driver.shape[1] - panel.length
+        unplanned = panel.live & lacks_future(driver, panel, ahead)
+        if cutoff < panel.length and unplanned.any():
+            later = np.arange(driver.shape[1]) >= cutoff
+            hidden[name] = np.where(unplanned[:, None] & later, np.nan, driver)
+    return replace(past, drivers={**past.drivers, **hidden}) if hidden else past
 
 
 def lacks_future(driver: Floats, panel: Panel, horizon: int) -> Bools:
@@ -69,8 +90,9 @@ def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
     for name, driver in panel.drivers.items():
         if count := int((panel.live & lacks_future(driver, panel, horizon)).sum()):
             message = (
-                "{count:,} series have no future value of {driver!r}, and are forecast without it. "
-                "Add rows for the next {horizon} periods, with the value column empty."
+                "{count:,} series have no future value of {driver!r}, so it is held at its usual "
+                "level. If it is planned, add rows for the next {horizon} periods, with the value "
+                "column empty."
             )
             findings.append(
                 Finding.of("missing_driver", count, message, driver=name, horizon=horizon)
@@ -85,77 +107,3 @@ def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
             first = {"series": series, "period": panel.timeline.name(panel.length + steps[0])}
             findings.append(Finding.of("blank_driver", len(rows), message, driver=name, **first))
     return tuple(findings)
-
-
-def _calendar_drivers(
-    timeline: Timeline, span: int, settings: PlanningSettings
-) -> dict[str, Floats]:
-    if timeline.first is None:
-        raise Refusal("The periods have no dates. Leave out 'holidays' and 'trading_days'.")
-    starts, stops = _days_covered(timeline, span)
-    years = range(starts[0].item().year, stops[-1].item().year + 2)
-    by_day = timeline.frequency in ("hourly", "daily")
-    days_off = _holidays(settings.holidays, years, observed=True)
-    closed = np.unique(np.array([day for days in days_off.values() for day in days], "M8[D]"))
-    # In a week or a month, a holiday and the day off in its stead would count as two.
-    named = days_off if by_day else _holidays(settings.holidays, years, observed=False)
-
-    def count(days: np.ndarray, *offsets: int) -> Floats:
-        moved = np.sort(np.add.outer(days, np.array(offsets, "m8[D]")), axis=None)
-        return (np.searchsorted(moved, stops) - np.searchsorted(moved, starts)) / len(offsets)
-
-    drivers = {}
-    for name, days in sorted(named.items(), key=lambda item: -len(item[1]))[:MAX_HOLIDAYS]:
-        drivers[f"holiday: {name}"] = count(np.array(days, "M8[D]"), 0)
-        if not by_day:
-            # People shop ahead, and that week may fall in the period before.
-            run_up = range(-RUN_UP_DAYS, 0)
-            drivers[f"run-up to {name}"] = count(np.array(days, "M8[D]"), *run_up)
-    if by_day and named:
-        drivers["day before a holiday"] = count(closed, -1) * (1 - count(closed, 0))
-        drivers["day after a holiday"] = count(closed, 1) * (1 - count(closed, 0))
-    if settings.trading_days:
-        drivers["trading days"] = np.busday_count(starts, stops, holidays=closed).astype(float)
-    # What falls in the same month every year is part of the season, which the models learn.
-    lag = timeline.season if timeline.frequency in MONTHS_IN else 1
-    return {name: row[None] for name, row in drivers.items() if (row[lag:] != row[:-lag]).any()}
-
-
-def _days_covered(timeline: Timeline, span: int) -> tuple[np.ndarray, np.ndarray]:
-    """Each period's first day, and the day after its last."""
-    days = timeline.labels(np.arange(span)).to_numpy().astype("M8[D]")
-    if months := MONTHS_IN.get(timeline.frequency):
-        first = days.astype("M8[M]") - np.timedelta64((months - 1) * timeline.labels_ends, "M")
-        return first.astype("M8[D]"), (first + np.timedelta64(months, "M")).astype("M8[D]")
-    day = np.timedelta64(1, "D")
-    if timeline.frequency != "weekly":
-        return days, days + day
-    starts = days - 6 * day if timeline.labels_ends else days
-    return starts, starts + 7 * day
-
-
-def _holidays(place: str | None, years: range, *, observed: bool) -> dict[str, list[date]]:
-    """Each holiday's dates. With `observed`, a day off in its stead counts as the holiday."""
-    if not place:
-        return {}
-    import holidays
-
-    country, _, region = place.strip().partition("-")
-    try:
-        calendar = holidays.country_holidays(
-            country.upper(),
-            subdiv=region.upper() or None,
-            years=years,
-            observed=observed,
-            language="en_US",
-        )
-    except NotImplementedError:
-        raise Refusal(
-            f"There is no holiday calendar for {place!r}. "
-            "Give an ISO 3166 code: a country such as US or GB, or a region such as AU-NSW."
-        ) from None
-    named = defaultdict(list)
-    for day in sorted(calendar):
-        for name in {re.sub(r" \(.*\)", "", name) for name in calendar.get_list(day)}:
-            named[name].append(day)
-    return dict(sorted(named.items()))

@@ -23,7 +23,8 @@ class PlanningSettings(Options):
     """The month that starts the year, for quarter and year totals: 7 for July."""
 
     holidays: str | None = None
-    """The country whose public holidays the models should know, such as US, or AU-NSW."""
+    """The country whose public holidays the models should know, such as US or AU-NSW, or a key
+    column that holds such codes."""
 
     trading_days: bool = False
     """Tell the models how many working days each period has."""

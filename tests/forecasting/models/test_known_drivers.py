@@ -3,7 +3,7 @@ import pytest
 
 from benchmarks.planning import promoted_sales, recovered_share
 from rollcast.forecasting.models.catalog import build
-from rollcast.forecasting.models.effects import learn_effects
+from rollcast.forecasting.models.effects.ranges import effect_ranges
 from rollcast.forecasting.models.saving import load_state, save_state
 from tests.panels import panel_of, seasonal_values
 
@@ -26,9 +26,9 @@ def test_a_price_elasticity_is_recovered_whatever_each_series_charges():
     list_prices = rng.uniform(1, 1000, (20, 1))
     price = list_prices * rng.uniform(0.85, 1.15, (20, 72))
     values = seasonal_values(20) * (price / list_prices) ** -1.5 * rng.lognormal(0, 0.05, (20, 72))
-    effects = learn_effects(panel_of(values, drivers={"price": price}))
-    size = np.where(effects["multiplies"], 1, values.mean(axis=1))
-    np.testing.assert_allclose(effects["slopes"][:, 0] * list_prices[:, 0] / size, -1.5, rtol=0.15)
+    (found,) = effect_ranges(panel_of(values, drivers={"price": price})).itertuples()
+    assert found.effect == pytest.approx(0.9**-1.5 - 1, rel=0.07)
+    assert found.lo_80 < found.effect < found.hi_80 < found.lo_80 + 0.05
 
 
 def test_a_price_first_known_after_training_has_the_panels_elasticity():
@@ -52,9 +52,8 @@ def test_drivers_that_always_moved_together_share_their_effect():
     event = np.isin(np.arange(72), [20, 45]) * 1.0
     nearly = event * np.where(np.arange(72) < 30, 1, 0.98)
     values = seasonal_values(1, noise=0.2) + 40 * event + 10 * (np.arange(72) == 45)
-    effects = learn_effects(panel_of(values, drivers={"a": event[None], "b": nearly[None]}))
-    size = 1 if effects["multiplies"][0] else values.mean()
-    assert (np.abs(effects["slopes"]) / size < 0.5).all()
+    ranges = effect_ranges(panel_of(values, drivers={"a": event[None], "b": nearly[None]}))
+    assert ranges["effect"].between(0, 0.6).all()
 
 
 def test_values_after_a_cutoff_change_no_forecast_made_at_it():

@@ -4,80 +4,31 @@ import pytest
 
 from benchmarks.planning import promoted_sales
 from rollcast.forecasting import forecast
-from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.series.drivers import with_drivers
 from rollcast.forecasting.settings.planning import PlanningSettings
-from tests.panels import panel_of
+from tests.panels import long_table, panel_of
 
 
-def calendar(frequency, length, **settings):
-    """From 1 January 2010, a Friday."""
-    panel = with_drivers(
-        panel_of(np.ones(length), frequency), PlanningSettings(**settings), horizon=12
+def test_a_driver_with_no_future_explains_the_past_and_is_held_at_its_usual_level():
+    rng, months = np.random.default_rng(0), np.arange(72)
+    climate = 15 + 10 * np.sin(2 * np.pi * months / 12)
+    weather = climate + rng.normal(0, 2, (8, 72))
+    weather[:, -1] += 12
+    sales = long_table(panel_of(200 + 5 * weather + rng.normal(0, 1, (8, 72))))
+    result = forecast(sales.assign(heat=weather.ravel()), drivers="heat", models="naive")
+    np.testing.assert_allclose(
+        result.wide()[:, :11].mean(axis=0), 200 + 5 * climate[:11], rtol=0.04
     )
-    periods = panel.timeline.labels(np.arange(length + 12))
-    return pd.DataFrame({name: row[0] for name, row in panel.drivers.items()}, periods)
+    assert result.table["model"].str.contains("no future heat").all()
+    assert [f.count for f in result.findings if f.kind == "missing_driver"] == [8]
 
 
-def test_monthly_data_gets_the_holidays_that_move_and_not_the_fixed_ones():
-    drivers = calendar("monthly", 60, holidays="DE")
-    assert "holiday: Christmas Day" not in drivers
-    friday = drivers["holiday: Good Friday"]
-    expected = ["2010-04", "2011-04", "2012-04", "2013-03", "2014-04", "2015-04"]
-    assert friday[friday == 1].index.strftime("%Y-%m").tolist() == expected
-    # Good Friday was 2 April 2010, so six of the seven days before it were in March.
-    assert drivers.loc["2010-03-01", "run-up to Good Friday"] == pytest.approx(6 / 7)
-
-
-def test_a_week_labelled_by_its_friday_ends_on_it_and_counts_a_holiday_once():
-    drivers = calendar("weekly", 104, holidays="US")
-    assert drivers.loc["2010-11-26", "holiday: Thanksgiving Day"] == 1
-    # Christmas 2010 was a Saturday, with a day off on the Friday.
-    assert drivers.loc["2010-12":"2011-01", "holiday: Christmas Day"].sum() == 1
-
-
-def test_daily_data_marks_the_day_off_in_a_holidays_stead():
-    drivers = calendar("daily", 400, holidays="us", trading_days=True)
-    assert drivers.loc["2010-07-03":"2010-07-06", "holiday: Independence Day"].tolist() == [
-        0,
-        1,
-        1,
-        0,
-    ]
-    assert drivers.loc["2010-07-02":"2010-07-06", "trading days"].tolist() == [1, 0, 0, 0, 1]
-
-
-def test_a_daily_forecast_dips_on_a_holiday_as_the_history_did():
-    days = pd.date_range("2021-01-01", "2024-11-15")
-    thanksgiving = days.isin(pd.to_datetime(["2021-11-25", "2022-11-24", "2023-11-23"]))
-    noise = np.random.default_rng(0).normal(0, 2, len(days))
-    sales = 100 + 30 * (days.day_of_week == 5) - 60 * thanksgiving + noise
-    result = forecast(pd.DataFrame({"day": days, "sales": sales}), holidays="US", models="ets")
-    thursdays = result.table.set_index("period")["forecast"][["2024-11-21", "2024-11-28"]]
-    assert thursdays.tolist() == pytest.approx([100, 40], abs=5)
-
-
-def test_trading_days_leave_out_weekends_and_holidays():
-    assert calendar("monthly", 24, trading_days=True)["trading days"].iloc[0] == 21
-    assert calendar("monthly", 24, trading_days=True, holidays="US")["trading days"].iloc[0] == 19
-
-
-@pytest.mark.parametrize("place", ["Narnia", "US-ZZ", "-", "utils"])
-def test_an_unknown_place_is_refused(place):
-    with pytest.raises(Refusal, match="no holiday calendar"):
-        calendar("monthly", 24, holidays=place)
-
-
-def test_a_series_with_no_future_value_is_forecast_without_the_driver_and_flagged():
-    sales = promoted_sales(3, 0.5, multiplies=True).drop(columns="effect")
-    options = {"keys": "item", "value": "sales", "models": "seasonal_naive"}
-    result = forecast(sales[:-12], drivers="promotion", **options)
-    plain = forecast(sales.drop(columns="promotion"), **options).table
-    lacking = result.table["item"] == "item 002"
-    np.testing.assert_allclose(result.table["forecast"][lacking], plain["forecast"][lacking])
-    assert not np.allclose(result.table["forecast"][~lacking], plain["forecast"][~lacking])
-    assert result.table["model"].str.contains("no future promotion").equals(lacking)
-    assert [f.count for f in result.findings if f.kind == "missing_driver"] == [1]
+def test_a_backtest_does_not_know_the_weather_that_the_forecast_will_not_know():
+    rng = np.random.default_rng(0)
+    weather = rng.normal(15, 4, (8, 72))
+    sales = long_table(panel_of(200 + 5 * weather + rng.normal(0, 1, (8, 72))))
+    result = forecast(sales.assign(heat=weather.ravel()), drivers="heat", models="ets")
+    assert result.leaderboard.set_index("model").loc["ets", "rmse"] == pytest.approx(20, rel=0.15)
 
 
 @pytest.mark.parametrize("model", ["ets", {"name": "dlm", "harmonics": 1}])

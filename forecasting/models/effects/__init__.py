@@ -1,0 +1,1 @@
+"""How much each driver and each kind of day moves each series."""
