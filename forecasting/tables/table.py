@@ -195,11 +195,12 @@ def combined(parts: Sequence[tuple[Ints, Sized]], length: int) -> tuple[Ints, in
     codes, count = (parts[0][0], len(parts[0][1])) if parts else (np.zeros(length, np.int32), 1)
     for part, labels in parts[1:]:
         size = len(labels)
-        pairs = codes.astype(np.int64) * size + part
+        pairs = np.multiply(codes, size, dtype=np.int32 if count * size < 2**31 else np.int64)
+        pairs += part
         if count * size <= 4 * length:
             used = np.zeros(count * size, bool)
             used[pairs] = True
-            codes, count = (used.cumsum() - 1)[pairs], int(used.sum())
+            codes, count = pairs if used.all() else (used.cumsum() - 1)[pairs], int(used.sum())
         else:
             codes, distinct = pd.factorize(pairs, sort=True)
             count = len(distinct)
