@@ -153,6 +153,14 @@ def test_forecast_takes_urls_for_data_overrides_and_out(bucket):
     assert bucket.keys() == ["o/f.xlsx", "plan.csv", "sales.csv"]
 
 
+def test_events_and_a_budget_are_read_from_urls(bucket):
+    events = b"shop,kind,from,to,value,like,reason\nYork,cap,2022-01,,50,,a refit\n"
+    bucket.put({"events.csv": events, "budget.csv": b"shop,period,value\nBath,2022-01,200\n"})
+    result = forecast(shops(), events=bucket / "events.csv", budget=bucket / "budget.csv", **NAIVE)
+    assert result.table.set_index("shop")["forecast"]["York"] == 50
+    assert result.budget["budget"].tolist() == [200]
+
+
 def test_an_upload_that_breaks_off_leaves_the_old_object(bucket):
     bucket.put({"latest.csv": b"last month"})
     bucket.relay.allowance = 1_000_000
