@@ -1,25 +1,21 @@
-"""The stages in order. The flows call the same functions, and give the same numbers."""
+"""The stages around training, which the flows and the calls from Python share."""
 
 from dataclasses import replace
-from os import PathLike, fspath
-from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.errors import Refusal
-from rollcast.forecasting.evaluation.backtest import train
-from rollcast.forecasting.evaluation.evaluate import Evaluation, evaluate
+from rollcast.forecasting.evaluation.backtest import NOT_THE_MODELS_FAULT, FailedModel
+from rollcast.forecasting.evaluation.evaluate import Evaluation
 from rollcast.forecasting.evaluation.fallback import fallbacks, model_labels
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.windows import Windows, check_horizon, plan_windows
 from rollcast.forecasting.findings import Finding
-from rollcast.forecasting.ingest import Ingested, ingest
-from rollcast.forecasting.ingest.files import check_out
+from rollcast.forecasting.ingest import Ingested
 from rollcast.forecasting.models.drivers import hold_effects
 from rollcast.forecasting.models.effects import format_1
-from rollcast.forecasting.models.lineup import lineup
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.parallel import map_threads
 from rollcast.forecasting.planning.budget import budget_findings
 from rollcast.forecasting.planning.files import planned, planners_tables
 from rollcast.forecasting.planning.overrides import apply_overrides
@@ -34,33 +30,8 @@ from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.series.oddities import oddity_findings
 from rollcast.forecasting.series.seasons import repeating_lag
 from rollcast.forecasting.series.table import forecast_table
-from rollcast.forecasting.settings import Settings, parse_settings
-from rollcast.forecasting.tables.buckets import delivering
-from rollcast.forecasting.tables.formats import write_table
-
-FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
-
-
-def forecast(data: pd.DataFrame | pd.Series | str | PathLike[str], **options: Any) -> Result:
-    """Backtest, blend and forecast a table or a file. Settings are given as keywords."""
-    is_file = isinstance(data, str | PathLike)
-    frame, given = (None, options | {"data": data}) if is_file else (data, options)
-    settings = parse_settings(
-        {name: fspath(v) if isinstance(v, PathLike) else v for name, v in given.items()}
-    )
-    if asked := [name for name in FLOWS_ONLY if getattr(settings, name)]:
-        raise Refusal(f"forecast() runs no flow. For {asked[0]!r}, use rollcast run.")
-    if settings.out:
-        check_out(settings.out, settings)
-    models = lineup(settings.models)
-    ingested = ingest(settings, frame)
-    panel, windows = prepare(ingested, settings)
-    trained = map_threads(lambda k: train(k, models[k], panel, windows, seed=settings.seed), models)
-    result = conclude(evaluate(trained, panel, windows), ingested, settings)
-    if settings.out:
-        with delivering(settings.out) as path:
-            write_table(result.table, path)
-    return result
+from rollcast.forecasting.settings import Settings
+from rollcast.forecasting.settings.credentials import in_one_line
 
 
 def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
@@ -98,8 +69,20 @@ def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Res
     panel, windows = prepare(ingested, settings)
     if not hold_effects(forecaster.members.values()):
         panel = format_1.with_drivers(panel, windows.horizon)
-    forecasts = forecaster.member_forecasts(panel, windows.horizon)
-    return _finished(forecaster, forecasts, panel, None, ingested, settings)
+    forecasts, failures = {}, []
+    for name, fitted in forecaster.members.items():
+        try:
+            forecasts[name] = fitted.forecast(panel, windows.horizon)
+        except NOT_THE_MODELS_FAULT:
+            raise
+        except Exception as error:
+            # Our own models do not raise on new data: if one does, something else is broken.
+            if not fitted.model.own_code or len(failures) == len(forecaster.members) - 1:
+                raise
+            forecasts[name] = Forecast(np.full((len(panel), windows.horizon), np.nan))
+            failures.append(FailedModel(name, in_one_line(error)).finding())
+    result = _finished(forecaster, forecasts, panel, None, ingested, settings)
+    return replace(result, findings=(*result.findings, *failures))
 
 
 def _finished(

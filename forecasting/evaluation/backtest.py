@@ -10,6 +10,7 @@ import numpy as np
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.windows import Windows, sample_rows
+from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.models.drivers import knowing_drivers
 from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
@@ -21,7 +22,7 @@ log = logging.getLogger(__name__)
 MAX_FAILED_SHARE = 0.5
 LEAD_IN_SERIES = 200
 # A broken executor has lost its workers. Publishing without their model would hide that.
-_NOT_THE_MODELS_FAULT = (Refusal, MemoryError, BrokenExecutor, CancelledError)
+NOT_THE_MODELS_FAULT = (Refusal, MemoryError, BrokenExecutor, CancelledError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +51,10 @@ class Candidate:
 class FailedModel:
     name: str
     reason: str
+
+    def finding(self) -> Finding:
+        said = "{model} failed: {why}."
+        return Finding.of("failed_model", 1, said, model=self.name, why=self.reason)
 
 
 def train(
@@ -84,7 +89,7 @@ def train(
                     future = fitted.forecast(seen, windows.horizon)
                 window += 1
             break
-        except _NOT_THE_MODELS_FAULT:
+        except NOT_THE_MODELS_FAULT:
             raise
         except Exception as error:
             log.debug("%s failed", name, exc_info=True)

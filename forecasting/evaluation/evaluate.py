@@ -111,10 +111,7 @@ class Evaluation:
 
     @property
     def findings(self) -> tuple[Finding, ...]:
-        found = [
-            Finding.of("failed_model", 1, "{model} failed: {why}.", model=f.name, why=f.reason)
-            for f in self.failures
-        ]
+        found = [failure.finding() for failure in self.failures]
         for candidate in self.candidates:
             if count := int(np.isnan(candidate.future.mean[self.panel.live, 0]).sum()):
                 said = "{count:,} series are forecast without {model}. The model column says why."

@@ -63,10 +63,10 @@ def save_settings(
         options[name] = f"{name}.parquet"
         table.to_parquet(folder / options[name], index=False)
     _SavedSettings(settings=options).write(folder / _SETTINGS)
-    return _load_settings(folder)
+    return load_settings(folder)
 
 
-def _load_settings(folder: Path) -> Settings:
+def load_settings(folder: Path) -> Settings:
     return parse_settings(anchored(_SavedSettings.read(folder / _SETTINGS).settings, folder))
 
 
@@ -82,5 +82,5 @@ def load_forecaster(folder: Path, models: Sequence[Any] | None) -> Forecaster:
 
 def _load_pyfunc(folder: str) -> SavedModel:
     """The entry point that MLflow looks for."""
-    settings = _load_settings(Path(folder))
+    settings = load_settings(Path(folder))
     return SavedModel(load_forecaster(Path(folder), settings.models), settings)

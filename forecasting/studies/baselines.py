@@ -12,8 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.tidy import tidy_settings, tidy_table
+from rollcast.forecasting.library.calls import forecast
 from rollcast.forecasting.models.ensemble.design import Design
-from rollcast.forecasting.pipeline import forecast
 from rollcast.forecasting.studies.holdout import (
     PROTOCOLS,
     Holdout,

@@ -1,0 +1,1 @@
+"""Rollcast from Python: the calls, and what they return. No flow runs, and nothing is published."""

@@ -1,0 +1,42 @@
+import inspect
+import pydoc
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from rollcast.forecasting import Refusal, backtest, forecast
+from tests.conftest import ROOT
+
+
+@pytest.mark.parametrize("call", [forecast, backtest])
+def test_help_shows_each_keyword_with_its_type_default_and_meaning(call):
+    parameters = inspect.signature(call).parameters
+    assert (parameters["windows"].annotation, parameters["windows"].default) == (int, 3)
+    assert {"horizon", "models", "keys", "levels", "out"} <= parameters.keys()
+    assert "cron" not in parameters
+    assert "seed: The same data, settings and seed" in pydoc.render_doc(call)
+
+
+@pytest.mark.parametrize(("models", "message"), [([], "is empty"), (5, "is not a model")])
+def test_models_that_are_none_are_refused_before_the_data_is_read(models, message):
+    with pytest.raises(Refusal, match=message):
+        forecast("absent.csv", models=models)
+
+
+@pytest.mark.slow
+def test_a_type_checker_knows_the_keywords(tmp_path):
+    lines = [
+        "from pathlib import Path",
+        "from rollcast.forecasting import forecast",
+        "forecast(Path('a'), horizon=3, keys='item', models=['ets', len], out=Path('b')).save('c')",
+        "forecast('a', horizn=3)",
+        "forecast('a', horizon='soon')",
+    ]
+    (program := tmp_path / "program.py").write_text("\n".join(lines))
+    subprocess.run(["make", "-s", ".namespace"], cwd=ROOT, check=True)
+    command = [sys.executable, "-m", "mypy", "--config-file", "../pyproject.toml", program]
+    said = subprocess.run(command, cwd=Path(ROOT, ".namespace"), capture_output=True, text=True)
+    errors = [line for line in said.stdout.splitlines() if "program.py" in line and "error" in line]
+    assert [line.split(":")[1] for line in errors] == ["4", "5"], said.stdout
