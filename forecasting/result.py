@@ -45,6 +45,11 @@ class Result:
         return self.workings.ingested.value_name
 
     @property
+    def addable(self) -> bool:
+        """Whether the series share one currency and unit, so that they have a total."""
+        return self.workings.ingested.addable
+
+    @property
     def key_columns(self) -> list[str]:
         return list(self.panel.keys)
 

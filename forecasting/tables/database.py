@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 import pandas as pd
 import sqlalchemy
@@ -106,6 +107,10 @@ def _engine(variable: str, reading: bool) -> sqlalchemy.Engine:
             options = _duckdb_options(url, reading) if url.drivername == "duckdb" else {}
             if url.get_driver_name().startswith("psycopg"):
                 url = url.set(query=_LIBPQ_DEFAULTS | dict(url.query))
+            if reading and url.drivername == "sqlite" and _names_file(url) and not url.query:
+                # Otherwise a mistyped file would be made.
+                file = Path(str(url.database)).absolute().as_uri()
+                url = url.set(database=file, query={"uri": "true", "mode": "rw"})
             return sqlalchemy.create_engine(url, connect_args=options, hide_parameters=True)
         problem = "has an @ in its password. Write it as %40"
     except ImportError as error:
@@ -120,7 +125,11 @@ def _duckdb_options(url: sqlalchemy.URL, reading: bool) -> dict[str, bool]:
     # SQLAlchemy would only say that it does not know the URL.
     import duckdb_engine  # noqa: F401
 
-    return {"read_only": reading and url.database not in (None, "", ":memory:")}
+    return {"read_only": reading and _names_file(url)}
+
+
+def _names_file(url: sqlalchemy.URL) -> bool:
+    return url.database not in (None, "", ":memory:")
 
 
 def _is_rejection(reason: str) -> bool:

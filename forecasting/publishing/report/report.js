@@ -74,7 +74,7 @@ function drawSummary() {
   if (total.before.length) {
     traces.push(line("Last publication", { x: total.future, y: total.before }, AMBER, { dash: "4px,2px" }));
   }
-  draw("total-chart", traces);
+  if (byId("total-chart")) draw("total-chart", traces);
   if (!summary.steps.length) return;
   const others = ["#8e6bbf", GREEN, "#c2607a", "#4fb3c9", "#a39148", GREY];
   const curves = summary.steps.map((curve, rank) => {

@@ -80,3 +80,16 @@ def test_a_report_keeps_to_its_size_and_says_what_it_left_out(tmp_path, monkeypa
 def test_a_report_of_100_000_series_is_under_15_mb(tmp_path):
     publish(tmp_path / "all", long_table(panel_of(seasonal_values(100_000, length=48))))
     assert (tmp_path / "all/report.html").stat().st_size < 15_000_000
+
+
+def test_series_in_different_currencies_show_no_total(tmp_path):
+    sales = long_table(panel_of(seasonal_values(3)))
+    sales["currency"] = np.where(sales["item"] == "s000", "JPY", "EUR")
+    publish(tmp_path / "0001", sales)
+    with browser_page() as page:
+        errors = []
+        page.on("pageerror", errors.append)
+        page.goto((tmp_path / "0001" / "report.html").as_uri())
+        page.wait_for_selector("#series-chart .js-line", state="attached")
+        assert page.locator(".card strong").first.inner_text() == "None"
+        assert (page.locator("#total-chart").count(), errors) == (0, [])

@@ -72,9 +72,12 @@ def test_duckdb_in_memory_queries_files(tmp_path, monkeypatch, read):
     assert ingested.panel.fingerprint() == read(shops()).panel.fingerprint()
 
 
-def test_mistyped_duckdb_file_is_refused_and_not_made(tmp_path, monkeypatch):
-    monkeypatch.setenv("WAREHOUSE", f"duckdb:///{tmp_path}/a.db")
-    assert "does not exist" in failure(Refusal)
+@pytest.mark.parametrize(
+    ("kind", "said"), [("duckdb", "does not exist"), ("sqlite", "unable to open")]
+)
+def test_mistyped_file_is_refused_and_not_made(tmp_path, monkeypatch, kind, said):
+    monkeypatch.setenv("WAREHOUSE", f"{kind}:///{tmp_path}/a.db")
+    assert said in failure(Refusal)
     assert not list(tmp_path.iterdir())
 
 
