@@ -118,6 +118,6 @@ def _finished(
         evaluation,
         findings,
         fallbacks(forecaster.members, forecasts, panel),
-        Workings(ingested, settings, panel, tables, forecasts, forecast),
+        Workings(ingested, settings, panel, tables, forecaster, forecasts, forecast),
     )
     return replace(result, findings=findings + budget_findings(result.budget))

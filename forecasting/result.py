@@ -12,9 +12,13 @@ from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation.evaluate import Evaluation
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.ingest.second_table import Source
+from rollcast.forecasting.models.effects.ranges import effect_ranges
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.budget import against_budget
+from rollcast.forecasting.planning.parts import parts_table
 from rollcast.forecasting.planning.quantiles import lead_time_table
+from rollcast.forecasting.planning.scenario import what_if
 from rollcast.forecasting.planning.spans import span_totals
 from rollcast.forecasting.planning.sums import Sums
 from rollcast.forecasting.planning.workings import Workings
@@ -85,6 +89,23 @@ class Result:
         return against_budget(
             lines, self._sums, year_start=self.workings.settings.fiscal_year_start
         )
+
+    @cached_property
+    def parts(self) -> pd.DataFrame:
+        """Each forecast as base, season, each driver, holidays, reconciliation and planner."""
+        return parts_table(self.workings)
+
+    @cached_property
+    def effects(self) -> pd.DataFrame:
+        """What each driver does to sales, as a share of them, with an 80% range."""
+        return effect_ranges(self.workings.panel)
+
+    def what_if(self, scenario: Source) -> pd.DataFrame:
+        """The plan, the scenario and their difference, by series and in total. Nothing is trained.
+
+        `scenario` is a table or a file: the keys, period, and the drivers' values that differ.
+        """
+        return what_if(self.workings, scenario)
 
     def _spans(self, *lengths: int) -> pd.DataFrame:
         settings = self.workings.settings

@@ -13,6 +13,7 @@ def show(project: str, status: Status) -> None:
     """Keys are per project, so that the UI lists each project's runs as versions."""
     prefix = key_of(project)
     pages = {
+        "summary": "\n\n".join(map(as_text, status.briefing)),
         "leaderboard": _table(status.leaderboard),
         "findings": "\n".join(f"- {as_text(finding.message)}" for finding in status.findings),
         "links": "\n".join(_link(label, target) for label, target in status.links.items()),

@@ -72,7 +72,9 @@ def reuse_on_cluster(forecaster: Forecaster, ingested: Ingested, settings: Setti
         name: _Remote(fitted.model, fitted.state) for name, fitted in forecaster.members.items()
     }
     result = reuse(replace(forecaster, members=members), ingested, settings)
-    return replace(result, forecaster=forecaster)
+    return replace(
+        result, forecaster=forecaster, workings=replace(result.workings, forecaster=forecaster)
+    )
 
 
 class _Remote(Fitted):

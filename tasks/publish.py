@@ -1,5 +1,6 @@
 """Move the ledger: commit a publication, or restore an earlier one."""
 
+from rollcast.forecasting.publishing.briefing import briefing
 from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run, StagedRun
@@ -39,6 +40,7 @@ def publish(run: Run, staged: StagedRun) -> Status:
         staged.leaderboard,
         staged.findings,
         links,
+        briefing(staged.result, staged.summary) if staged.result and staged.summary else (),
     )
 
 

@@ -15,8 +15,18 @@ from prefect.runtime import flow_run
 
 from rollcast.forecasting.evaluation.evaluate import BLEND, Evaluation
 from rollcast.forecasting.models.protocol import Fitted
+from rollcast.forecasting.publishing.briefing import total_change
+from rollcast.forecasting.publishing.changes import CAUSES
 from rollcast.forecasting.publishing.contents import read_track_record
-from rollcast.forecasting.publishing.layout import FORECAST_CSV, LEADERBOARD, REPORT
+from rollcast.forecasting.publishing.layout import (
+    BUDGET_CSV,
+    CHANGES_CSV,
+    EFFECTS_CSV,
+    FORECAST_CSV,
+    LEAD_TIME_CSV,
+    LEADERBOARD,
+    REPORT,
+)
 from rollcast.forecasting.runs.champion import Verdict
 from rollcast.forecasting.runs.inputs import RELEASE, Inputs
 from rollcast.forecasting.runs.plan import RunPlan
@@ -90,6 +100,11 @@ def track(run: Run, staged: StagedRun, verdict: Verdict | None = None) -> None:
             limit_readers(folder / "forecast.png", run.inputs.data_files)
             record = read_track_record(staged.publication.folder)
             figures |= {f"live_{k}": v for k, v in (record.metrics | record.curves).items()}
+        if staged.summary is not None:
+            moved = {
+                f"change_{k}": v for k, v in total_change(staged.summary).items() if k in CAUSES
+            }
+            figures |= {"forecast_total": staged.summary.total} | moved
         if verdict is not None:
             parent = client.get_run(run.mlflow_id)
             _log_children(client, parent, run, verdict)
@@ -100,7 +115,14 @@ def track(run: Run, staged: StagedRun, verdict: Verdict | None = None) -> None:
             write_table(verdict.evaluation.by_series, folder / "by_series.parquet")
         client.log_artifacts(run.mlflow_id, scratch)
     # A trial is read from MLflow by those who cannot see the workspace.
-    for name in (REPORT, *([FORECAST_CSV] if run.request.trial else [])):
+    for name in (
+        REPORT,
+        BUDGET_CSV,
+        EFFECTS_CSV,
+        LEAD_TIME_CSV,
+        CHANGES_CSV,
+        *([FORECAST_CSV] if run.request.trial else []),
+    ):
         if (file := staged.publication.folder / name).exists():
             client.log_artifact(run.mlflow_id, str(file))
     tags = {"findings": " ".join(finding.message for finding in staged.findings)[:MAX_TAG_LENGTH]}

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rollcast.deployments import terminal
+from rollcast.deployments.commands.scenarios import show_scenario
 from rollcast.deployments.commands.telling import telling_the_webhook, told_by_the_flow
 from rollcast.deployments.flags import SettingFlags, given
 from rollcast.deployments.project import Target, settings_with_data
@@ -32,12 +33,23 @@ def run(data: Target = None, /, *, force: bool = False, flags: SettingFlags = No
         run_flow("retrain", _prepare(data, flags, force=force))
 
 
-def forecast(data: Target = None, /, *, force: bool = False, flags: SettingFlags = None) -> None:
+def forecast(
+    data: Target = None,
+    /,
+    *,
+    force: bool = False,
+    scenario: str | None = None,
+    flags: SettingFlags = None,
+) -> None:
     """Publish from the champion on the latest data, without training.
 
     Args:
         force: Publish even if the data looks broken, or nothing changed.
+        scenario: A file of other future drivers. Compare it with the plan, and publish nothing.
     """
+    if scenario is not None:
+        show_scenario(_prepare(data, flags), scenario, out=given(flags).get("out"))
+        return
     with telling_the_webhook(data, given(flags)):
         request = _prepare(data, flags, force=force)
         from rollcast.forecasting.runs.plan import check_champion
@@ -93,3 +105,6 @@ def say_status(status: "Status") -> None:
     terminal.say()
     terminal.say(status.message)
     terminal.say_labelled({k: terminal.shortened(place) for k, place in status.links.items()})
+    if status.briefing:
+        terminal.say()
+        terminal.say("\n".join(status.briefing))

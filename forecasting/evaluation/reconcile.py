@@ -9,6 +9,7 @@ from rollcast.forecasting.series.events import comings_and_goings
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
+RECONCILIATION = "reconciliation"
 # The share of the adjustment that may be left unmade. Totals add up exactly regardless.
 TOLERANCE = 1e-7
 
@@ -51,7 +52,7 @@ def reconcile(forecast: Forecast, panel: Panel) -> Forecast:
         ahead = bottom + momentum * (bottom - previous)
     reconciled = hierarchy.add_up(_keeping_totals_above_zero(bottom + apart, panel))
     mean = np.where(live, np.maximum(reconciled, floor), forecast.mean)
-    return forecast.moved_to(mean, part="reconciliation")
+    return forecast.moved_to(mean, part=RECONCILIATION)
 
 
 def bottom_up(forecasts: Floats, panel: Panel) -> Floats:

@@ -159,9 +159,9 @@ class SideTable:
             ).values[0]
         return values
 
-    def percentages(self, column: Column | None) -> Floats:
+    def percentages(self, column: Column | None, *, switches: bool = False) -> Floats:
         """10 for 10%, typed or formatted. NaN for any other cell."""
-        values = self.numbers(column)
+        values = self.numbers(column, switches=switches)
         if column is None:
             return values
         texts, place = column.texts(), (self._settings.data or "").lower()

@@ -27,14 +27,14 @@ def are_counts(panel: Panel) -> Bools:
 def period_quantiles(
     forecast: Forecast, panel: Panel, columns: Mapping[str, float]
 ) -> dict[str, Floats]:
-    """Each named level as a column of the forecast table."""
+    """Each named level as (series, horizon)."""
     if not columns:
         return {}
     low, high = limits_of(panel, forecast.mean.shape[1])
     low = np.maximum(low, np.minimum(panel.floor[:, None], forecast.mean))
     counts = are_counts(panel)[:, None]
     return {
-        name: _whole(forecast.quantile(level), counts).clip(low, high)[panel.live].ravel()
+        name: _whole(forecast.quantile(level), counts).clip(low, high)
         for name, level in columns.items()
     }
 

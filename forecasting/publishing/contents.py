@@ -11,13 +11,17 @@ from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.evaluation.fallback import FALLBACK
 from rollcast.forecasting.publishing.attention import needing_attention
 from rollcast.forecasting.publishing.backtest_tables import BacktestTables
-from rollcast.forecasting.publishing.earlier import read_earlier
+from rollcast.forecasting.publishing.changes import assumptions, changes_since
+from rollcast.forecasting.publishing.earlier import read_earlier, to_compare_with
 from rollcast.forecasting.publishing.layout import (
     BUDGET_CSV,
+    CHANGES_CSV,
+    EFFECTS_CSV,
     FORECAST_CSV,
     FORECAST_PARQUET,
     LEAD_TIME_CSV,
     MONTHS_CSV,
+    PARTS_CSV,
     REPORT,
     SPANS_CSV,
     WORKBOOK,
@@ -61,17 +65,22 @@ def write_contents(
     backtest = BacktestTables.of(evaluation) if evaluation else BacktestTables.read(trained_in)
     total = np.nansum(result.wide()[hierarchy_of(panel).bottom], axis=0)
     findings = record.findings + result.findings
-    contents = Summary(name, float(total.sum()), record, attention, backtest, findings)
+    compared = to_compare_with(publications, panel)
+    changes = changes_since(compared[-1], result.workings) if compared else pd.DataFrame()
+    contents = Summary(name, float(total.sum()), record, attention, backtest, findings, changes)
 
     write_table(result.table, folder / FORECAST_PARQUET)
     write_table(result.table, folder / FORECAST_CSV)
-    sums = {
+    write_table(result.parts, folder / PARTS_CSV)
+    others = {
         SPANS_CSV: result.quarters_and_years,
         MONTHS_CSV: result.months,
         LEAD_TIME_CSV: result.lead_time,
         BUDGET_CSV: result.budget,
+        EFFECTS_CSV: result.effects,
+        CHANGES_CSV: changes,
     }
-    for file, table in sums.items():
+    for file, table in others.items():
         if len(table):
             write_table(table, folder / file)
     first = panel.future(1).tolist()[0]
@@ -86,7 +95,8 @@ def write_contents(
     reference = FALLBACK.predict(result.workings.panel, result.horizon)[panel.live]
     details = backtest.details | {
         "attention": attention.listed.drop(columns=["row", "fields"]),
-        **{Path(file).stem: table for file, table in sums.items() if len(table)},
+        **{Path(file).stem: table for file, table in others.items() if len(table)},
+        **assumptions(result.workings),
         "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
         "track_record": record.sums,
     }

@@ -37,14 +37,14 @@ class Earlier:
 
     def read(self, column: str) -> Floats:
         """One column of its table as (today's series, its horizon), NaN where it had no series."""
-        return self._aligned(pq.read_table(self.folder / FORECAST_PARQUET, columns=[column])[0])
+        return self.aligned(pq.read_table(self.folder / FORECAST_PARQUET, columns=[column])[0])
 
     def has(self, column: str) -> bool:
         return column in pq.read_schema(self.folder / FORECAST_PARQUET).names
 
     def seasonal_naive(self) -> Floats:
         """What repeating the last season would have given, from the data as it stood then."""
-        return self._aligned(read_detail(self.folder, "seasonal_naive")["forecast"])
+        return self.aligned(read_detail(self.folder, "seasonal_naive")["forecast"])
 
     def actuals(self, panel: Panel) -> Floats:
         """The demand seen since for the series that it forecast, (series, horizon)."""
@@ -58,7 +58,8 @@ class Earlier:
         passed = panel.length - self.start
         return values[..., passed : passed + horizon]
 
-    def _aligned(self, column: Any) -> Floats:
+    def aligned(self, column: Any) -> Floats:
+        """Any column that has a row for each row of its table."""
         values = np.asarray(column, dtype=float).reshape(-1, self.horizon)
         return np.where((self.positions >= 0)[:, None], values[self.positions], np.nan)
 

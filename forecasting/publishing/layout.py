@@ -15,8 +15,12 @@ SPANS_CSV = "quarters_and_years.csv"
 MONTHS_CSV = "months.csv"
 LEAD_TIME_CSV = "lead_time.csv"
 BUDGET_CSV = "budget.csv"
+PARTS_CSV = "parts.csv"
+EFFECTS_CSV = "effects.csv"
+CHANGES_CSV = "changes.csv"
 LEADERBOARD = "leaderboard.csv"
 DETAILS = "details"
+FUTURE_DRIVERS = "future_drivers"
 
 
 class About(Record):

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import pandas as pd
+
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.publishing.attention import Attention
 from rollcast.forecasting.publishing.backtest_tables import BacktestTables
@@ -10,7 +12,7 @@ from rollcast.forecasting.publishing.track_record import TrackRecord
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """`total` sums the bottom level's forecasts."""
+    """`total` sums the bottom level's forecasts. `changes` is that of `changes_since`, or empty."""
 
     name: str
     total: float
@@ -18,3 +20,4 @@ class Summary:
     attention: Attention
     backtest: BacktestTables
     findings: tuple[Finding, ...]
+    changes: pd.DataFrame

@@ -12,7 +12,7 @@ from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest import Ingested
 from rollcast.forecasting.publishing.contents import write_contents
-from rollcast.forecasting.publishing.layout import LEADERBOARD, REPORT
+from rollcast.forecasting.publishing.layout import DETAILS, FUTURE_DRIVERS, LEADERBOARD, REPORT
 from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.publishing.records import (
     Manifest,
@@ -21,6 +21,7 @@ from rollcast.forecasting.publishing.records import (
     Training,
 )
 from rollcast.forecasting.publishing.saved_model import save_settings
+from rollcast.forecasting.publishing.summary import Summary
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.runs.champion import Verdict, blend_rmse
 from rollcast.forecasting.runs.inputs import RELEASE, Inputs
@@ -51,6 +52,7 @@ class StagedRun:
     findings: tuple[Finding, ...]
     decomposition: Decomposition
     result: Result | None = None
+    summary: Summary | None = None
 
 
 def forecast_as_saved(run: Run, forecast: Callable[[Ingested, Settings], Result]) -> Result:
@@ -82,7 +84,7 @@ def stage_forecast(
     findings = (_seasons(decomposition), *contents.findings)
     manifest = _manifest(run, verdict, findings, track_record=contents.track_record.metrics)
     publication = Publication(files, model, manifest)
-    return StagedRun(publication, result.leaderboard, findings, decomposition, result)
+    return StagedRun(publication, result.leaderboard, findings, decomposition, result, contents)
 
 
 def stage_backtest(run: Run, verdict: Verdict, decomposition: Decomposition) -> StagedRun:
@@ -104,9 +106,11 @@ def stage_backtest(run: Run, verdict: Verdict, decomposition: Decomposition) -> 
 def _limit_readers_of_copies(run: Run, files: Path, model: Path) -> None:
     """The report draws the whole history, and the model keeps the planners' tables."""
     if run.inputs.data_files:
-        limit_readers(files / REPORT, run.inputs.data_files)
+        for copy in (files / REPORT, *files.glob(f"{DETAILS}/{FUTURE_DRIVERS}.parquet")):
+            limit_readers(copy, run.inputs.data_files)
     others = run.inputs.stamps.keys() - run.inputs.data_files
-    for table in model.glob("*.parquet"):
+    details = (files / DETAILS / f"{name}.parquet" for name in run.inputs.tables)
+    for table in (*model.glob("*.parquet"), *filter(Path.exists, details)):
         limit_readers(table, [place for place in others if isinstance(place, Path)])
 
 

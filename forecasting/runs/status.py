@@ -35,6 +35,7 @@ class Status:
     leaderboard: pd.DataFrame = field(default_factory=pd.DataFrame)
     findings: tuple[Finding, ...] = ()
     links: dict[str, str] = field(default_factory=dict)
+    briefing: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, publication: Publication, name: StatusName, message: str) -> "Status":

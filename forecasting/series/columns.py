@@ -23,7 +23,6 @@ NUMBERS = ("forecast", *BOUNDS)
 OUTPUT_COLUMNS = (
     *("period", *NUMBERS, "model", "level", "model_forecast", "override", "override_reason"),
     *("span", "actual_so_far", "publication", "cutoff"),
-    *("estimated_so_far", "budget", "gap", "chance"),
 )
 KEY_SUFFIX = "_key"
 # What a total holds in the key columns that it sums over.

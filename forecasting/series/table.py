@@ -17,19 +17,27 @@ def forecast_table(
     forecast: Forecast, labels: pd.Series, panel: Panel, more: Mapping[str, Floats] | None = None
 ) -> pd.DataFrame:
     """A row for each live series and period. `labels` say what forecast each series."""
-    live, horizon = np.flatnonzero(panel.live), forecast.mean.shape[1]
-    rows = live.repeat(horizon)
+    bounds = {name: forecast.quantile(level) for name, level in BOUNDS.items()}
+    numbers = {"forecast": forecast.mean, **bounds, **(more or {})}
+    table, rows = period_table(panel, numbers), np.flatnonzero(panel.live)
+    models = labels.array.take(rows.repeat(forecast.mean.shape[1]))
+    table.insert(panel.keys.shape[1] + 1 + len(numbers), "model", models)
+    return table
+
+
+def period_table(panel: Panel, numbers: Mapping[str, Floats]) -> pd.DataFrame:
+    """A row for each live series and period, from (series, horizon) arrays."""
+    live, horizon = np.flatnonzero(panel.live), next(iter(numbers.values())).shape[1]
+    columns = {name: values[live].ravel() for name, values in numbers.items()}
     periods = np.tile(panel.future(horizon), len(live))
-    bounds = {name: forecast.quantile(level)[live].ravel() for name, level in BOUNDS.items()}
-    numbers = {"forecast": forecast.mean[live].ravel(), **bounds, **(more or {})}
-    return series_table(
-        panel, rows, {"period": periods, **numbers, "model": labels.array.take(rows)}
-    )
+    return series_table(panel, live.repeat(horizon), {"period": periods, **columns})
 
 
 def series_table(panel: Panel, rows: Ints, columns: Mapping[str, Any]) -> pd.DataFrame:
     """The keys of these rows, the columns, and where there are totals, each row's level."""
-    table = panel.keys.iloc[rows].reset_index(drop=True).assign(**columns)
+    # Only the forecast table's columns are kept free of keys. Here a key keeps its name.
+    named = {name + "_" * (name in panel.keys): values for name, values in columns.items()}
+    table = panel.keys.iloc[rows].reset_index(drop=True).assign(**named)
     if (hierarchy := hierarchy_of(panel)).totals:
         table["level"] = pd.Series(hierarchy.levels).astype(str).array.take(rows)
     return table
