@@ -9,7 +9,14 @@ from collections.abc import Callable
 from cyclopts import App, CycloptsError, Parameter
 
 from rollcast.deployments import terminal
-from rollcast.deployments.commands import inspecting, publications, running, serving, studies
+from rollcast.deployments.commands import (
+    inspecting,
+    pretraining,
+    publications,
+    running,
+    serving,
+    studies,
+)
 from rollcast.deployments.environment import refuse_windows, set_defaults
 from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.settings.credentials import in_one_line
@@ -42,11 +49,12 @@ COMMANDS: list[Callable[..., None]] = [
     publications.history,
     publications.rollback,
     inspecting.models,
+    pretraining.pretrain,
 ]
 for position, command in enumerate(COMMANDS):
     app.command(command, sort_key=position)
 app.command(studies.study)
-_NEED_SERVERS = {"run", "serve", "forecast", "backtest", "rollback", "study"}
+_NEED_SERVERS = {"run", "serve", "forecast", "backtest", "rollback", "study", "pretrain"}
 
 
 def dispatch(arguments: list[str]) -> int:

@@ -1,18 +1,26 @@
 """Work spread over this machine's cores, or a cluster's."""
 
 import logging
+import sys
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import contextmanager
+from functools import cache
+from threading import Lock
+from typing import Any, TypeVar
 
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
+from threadpoolctl import ThreadpoolController
 
 from rollcast.forecasting.errors import Failure
 
 log = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 5
+
+_LIMITING = Lock()
+_limits: list[Any] = []
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -22,6 +30,28 @@ class WorkersDied(Failure, BrokenExecutor):
     """A broken executor, in words for the user."""
 
 
+@cache
+def _blas(with_scipys: bool) -> ThreadpoolController:
+    """Looking for the libraries is slow, so it is done again only once SciPy has loaded its own."""
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def one_blas_thread() -> Iterator[None]:
+    """Under our own threads, those of the matrix library only spin, and change the order of sums.
+
+    The limit is the whole process's, so it lasts until the last thread has left.
+    """
+    with _LIMITING:
+        _limits.append(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+    try:
+        yield
+    finally:
+        with _LIMITING:
+            _limits.pop().restore_original_limits()
+
+
+@one_blas_thread()
 def map_threads(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
     """For work that releases the interpreter lock: `nogil` kernels and TensorFlow graphs."""
     with ThreadPoolExecutor(cpu_count()) as pool:

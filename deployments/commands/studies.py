@@ -38,7 +38,7 @@ def esn(
     """
     from rollcast.forecasting.studies.esn import plan_study
 
-    options = _stated(splits=split, steps=_numbers(steps, "--steps"), value=value)
+    options = stated(splits=split, steps=_numbers(steps, "--steps"), value=value)
     plan_study(file, **options)
     _run("esn", workspace, file.resolve(), seed=seed, **options)
 
@@ -61,7 +61,7 @@ def baselines(
     """
     from rollcast.forecasting.studies.baselines import plan_study
 
-    options = _stated(seeds=seeds, value=value, seed=seed)
+    options = stated(seeds=seeds, value=value, seed=seed)
     plan_study(files, **options)
     _run("baselines", workspace, [file.resolve() for file in files], **options)
 
@@ -91,7 +91,7 @@ def ensemble(
     from rollcast.forecasting.studies.ensemble import plan_study
 
     counts = list(range(1, 18, 2)) if points == "all" else _numbers(points, "--points")
-    options = _stated(points=counts, members=members, cell=cell, value=value, seed=seed)
+    options = stated(points=counts, members=members, cell=cell, value=value, seed=seed)
     plan_study(files, **options)
     _run("ensemble", workspace, [file.resolve() for file in files], **options)
 
@@ -108,7 +108,7 @@ def _run(name: str, workspace: Path | None, *arguments: Any, **options: Any) -> 
         terminal.say(f"\nTables and plots: {terminal.shortened(workspace / 'studies' / name)}")
 
 
-def _stated(**options: Any) -> dict[str, Any]:
+def stated(**options: Any) -> dict[str, Any]:
     """What the user left out keeps the study's own default."""
     return {name: value for name, value in options.items() if value is not None}
 

@@ -14,6 +14,8 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.models.drivers import knowing_drivers
 from rollcast.forecasting.models.protocol import Fitted, Model
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import one_blas_thread
+from rollcast.forecasting.series.columns import BOUNDS
 from rollcast.forecasting.series.drivers import as_planned
 from rollcast.forecasting.series.forecast import Forecast
 
@@ -21,6 +23,7 @@ log = logging.getLogger(__name__)
 
 MAX_FAILED_SHARE = 0.5
 LEAD_IN_SERIES = 200
+BACKTEST_LEVELS = tuple(sorted([0.5, *BOUNDS.values()]))
 # A broken executor has lost its workers. Publishing without their model would hide that.
 NOT_THE_MODELS_FAULT = (Refusal, MemoryError, BrokenExecutor, CancelledError)
 
@@ -31,7 +34,7 @@ class Candidate:
 
     Attributes:
         past: (lead-in and windows, series, horizon). The lead-in holds a sample of the series.
-            Quantiles are in single precision, and parts are left out.
+            Quantiles are at BACKTEST_LEVELS in single precision, and parts are left out.
         future: (series, horizon), from `fitted`, which saw all of the data.
     """
 
@@ -57,6 +60,7 @@ class FailedModel:
         return Finding.of("failed_model", 1, said, model=self.name, why=self.reason)
 
 
+@one_blas_thread()
 def train(
     name: str, model: Model, panel: Panel, windows: Windows, *, seed: int
 ) -> Candidate | FailedModel:
@@ -99,6 +103,8 @@ def train(
     failed = np.isnan(future.mean[eligible, 0])
     if failed.mean() > MAX_FAILED_SHARE:
         return FailedModel(name, f"no finite forecast for {failed.sum()} of {len(failed)} series")
+    if not len(past.mean) and future.quantiles is not None:
+        past = future.at_levels(BACKTEST_LEVELS)[None][:0]
     seconds = time.perf_counter() - started
     return Candidate(name, fitted, past, lead_ins, future, seconds)
 
@@ -108,8 +114,9 @@ def _holding(past: Forecast, place: int | tuple[int, Ints], forecast: Forecast) 
     past.mean[place] = forecast.mean
     if forecast.quantiles is None:
         return past
-    quantiles = past.quantiles
+    forecast, quantiles = forecast.at_levels(BACKTEST_LEVELS), past.quantiles
     if quantiles is None:
         quantiles = np.full((*past.mean.shape, len(forecast.levels)), np.nan, np.float32)
-    quantiles[place] = forecast.quantiles
+    given = np.asarray(forecast.quantiles)
+    quantiles[place] = np.where(np.abs(given) < np.finfo(np.float32).max, given, np.nan)
     return Forecast(past.mean, quantiles, forecast.levels)

@@ -1,24 +1,26 @@
 """Score the candidates, blend them, and score the blend out of sample."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
 from rollcast.forecasting.errors import Failure
-from rollcast.forecasting.evaluation.backtest import Candidate, FailedModel
+from rollcast.forecasting.evaluation.backtest import LEAD_IN_SERIES, Candidate, FailedModel, train
 from rollcast.forecasting.evaluation.blend import Blend
 from rollcast.forecasting.evaluation.correlation import step_correlation
 from rollcast.forecasting.evaluation.fallback import FALLBACK, or_fallback
 from rollcast.forecasting.evaluation.forecaster import Forecaster
+from rollcast.forecasting.evaluation.gate import Gate
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
 from rollcast.forecasting.evaluation.metrics import coverages, score, window_scales
 from rollcast.forecasting.evaluation.reconcile import bottom_up, reconcile
-from rollcast.forecasting.evaluation.windows import Windows
+from rollcast.forecasting.evaluation.windows import Windows, sample_rows
 from rollcast.forecasting.findings import Finding
+from rollcast.forecasting.models.pretrained.model import Pretrained
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import BOUNDS, KEY_SUFFIX, NARROW
 from rollcast.forecasting.series.forecast import Forecast
@@ -26,6 +28,7 @@ from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.series.limits import member_within_limits, within_limits
 
 BLEND = "blend"
+GUIDES = ("pretrained", "drivers+pretrained")
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,32 +141,62 @@ def evaluate(
     failures = tuple(f for f in trained if isinstance(f, FailedModel))
     if not candidates:
         raise Failure("No model worked. " + " ".join(f"{f.name}: {f.reason}." for f in failures))
+    guide = _guide(candidates, panel, windows)
     panel.forget()
-    backtests = [candidate.backtest for candidate in candidates]
-    learn_blend = partial(Blend.learn, [c.past.mean for c in candidates], windows.with_lead_in)
-    means, reference = np.full((2, *backtests[0].mean.shape), np.nan)
+    means, reference = np.full((2, *guide.backtest.mean.shape), np.nan)
     unreconciled = np.empty_like(means) if hierarchy_of(panel).totals else means
     levels = tuple(sorted(BOUNDS.values()))
     quantiles = np.empty((*means.shape, len(levels)))
     for window, cutoff in enumerate(windows.cutoffs):
         past = panel.until(cutoff)
         reference[window] = FALLBACK.predict(past, windows.horizon)
-        forecast = learn_blend(past).combine([b[window] for b in backtests], past)
-        forecast = or_fallback(forecast, reference[window])
+        learnt = _learnt(candidates, guide, means, windows, past)
+        forecast = learnt.blended({c.name: c.backtest[window] for c in candidates}, past)
         unreconciled[window] = forecast.mean
-        forecast = reconcile(forecast, past)
-        forecast = LevelIntervals.learn(means, windows, past).around(forecast, past)
+        forecast = learnt.intervals.around(reconcile(forecast, past), guide.backtest[window], past)
         forecast = within_limits(forecast, past)
-        means[window], quantiles[window] = forecast.mean, forecast.quantiles
+        means[window], quantiles[window] = forecast.mean, forecast.at_levels(levels).quantiles
     blended = Forecast(means, quantiles, levels)
     low, high = blended.interval(NARROW)
-    forecaster = Forecaster(
-        members={candidate.name: candidate.fitted for candidate in candidates},
-        blend=learn_blend(panel),
-        intervals=LevelIntervals.learn(means, windows, panel),
-        horizon=windows.horizon,
+    forecaster = replace(
+        _learnt(candidates, guide, means, windows, panel),
         step_correlation=step_correlation(windows.actuals(panel) - means, high - low, panel),
     )
     return Evaluation(
         panel, windows, candidates, failures, blended, reference, unreconciled, forecaster
+    )
+
+
+def _guide(candidates: Sequence[Candidate], panel: Panel, windows: Windows) -> Candidate:
+    """The pre-trained network among the models, or else one that only shapes the intervals."""
+    for candidate in candidates:
+        if candidate.fitted.model.label in GUIDES:
+            return candidate
+    guide = train("guide", Pretrained(fine_tune=False), panel, windows, seed=0)
+    if isinstance(guide, FailedModel):
+        raise Failure(f"No intervals could be made: {guide.reason}.")
+    return guide
+
+
+def _learnt(
+    candidates: Sequence[Candidate], guide: Candidate, means: Floats, windows: Windows, past: Panel
+) -> Forecaster:
+    """Weights, gate and intervals from the errors that `past` holds, and no later ones."""
+    blend = Blend.learn([c.past.mean for c in candidates], windows.with_lead_in, past)
+    gate = None
+    if guide in candidates:
+        rows = sample_rows(past, LEAD_IN_SERIES)
+        earlier = sum(cutoff < past.length for cutoff in windows.with_lead_in.cutoffs)
+        sample, blends = past.take(rows), np.empty((earlier, len(rows), windows.horizon))
+        for window in range(earlier):
+            blends[window] = blend.combine([c.past[window, rows] for c in candidates], sample).mean
+        gate = Gate.learn(Forecast(blends), guide.past[:earlier, rows])
+    return Forecaster(
+        members={candidate.name: candidate.fitted for candidate in candidates},
+        blend=blend,
+        intervals=LevelIntervals.learn(means, guide.backtest, windows, past),
+        horizon=windows.horizon,
+        step_correlation=np.empty(0),
+        guide=guide.name if gate else guide.fitted,
+        gate=gate,
     )

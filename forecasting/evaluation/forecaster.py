@@ -9,10 +9,18 @@ import pandas as pd
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation.blend import Blend
 from rollcast.forecasting.evaluation.fallback import FALLBACK, model_labels, or_fallback
+from rollcast.forecasting.evaluation.format_1_intervals import Format1Intervals
+from rollcast.forecasting.evaluation.gate import Gate
 from rollcast.forecasting.evaluation.intervals import Intervals
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
 from rollcast.forecasting.evaluation.reconcile import reconcile
-from rollcast.forecasting.evaluation.stored import StoredBlend, StoredForecaster, StoredIntervals
+from rollcast.forecasting.evaluation.stored import (
+    StoredBlend,
+    StoredForecaster,
+    StoredFormat1Intervals,
+    StoredGate,
+    StoredIntervals,
+)
 from rollcast.forecasting.models.protocol import Fitted
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.forecast import Forecast
@@ -22,13 +30,22 @@ from rollcast.forecasting.series.table import forecast_table
 
 @dataclass(frozen=True, eq=False)
 class Forecaster:
-    """`step_correlation` says how errors add up over a quarter or a year."""
+    """Fitted models, and how their forecasts are combined.
+
+    Attributes:
+        step_correlation: How errors add up over a quarter or a year.
+        guide: The pre-trained network that shapes the intervals: a member's name, or else a model
+            that does only that. None in a model of format 1.
+        gate: Holds the blend near the guide, where that is a member.
+    """
 
     members: dict[str, Fitted]
     blend: Blend
     intervals: LevelIntervals
     horizon: int
     step_correlation: Floats
+    guide: str | Fitted | None
+    gate: Gate | None
 
     def predict(self, panel: Panel, horizon: int | None = None) -> pd.DataFrame:
         """The forecast table of the panel's live series."""
@@ -40,31 +57,53 @@ class Forecaster:
         return {name: fitted.forecast(panel, horizon) for name, fitted in self.members.items()}
 
     def blended(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:
+        """The members' forecasts as one, before levels are made to add up."""
         blended = self.blend.combine([forecasts[name] for name in self.members], panel)
+        if self.gate and isinstance(self.guide, str):
+            blended = self.gate.passed(blended, forecasts[self.guide])
         return or_fallback(blended, FALLBACK.predict(panel, blended.mean.shape[1]))
 
     def combine(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:
         """The members' forecasts blended, made to add up, given quantiles, and held to limits."""
-        reconciled = reconcile(self.blended(forecasts, panel), panel)
-        return within_limits(self.intervals.around(reconciled, panel), panel)
+        forecast = reconcile(self.blended(forecasts, panel), panel)
+        if isinstance(self.guide, str):
+            guide: Forecast | None = forecasts[self.guide]
+        else:
+            guide = self.guide and self.guide.forecast(panel, forecast.mean.shape[1])
+        return within_limits(self.intervals.around(forecast, guide, panel), panel)
 
     def save(self, folder: Path) -> None:
         StoredForecaster(
             members=self.members,
             blend=StoredBlend(regular=self.blend.regular, sparse=self.blend.sparse),
-            intervals={
-                level: StoredIntervals(slopes=intervals.slopes, quantiles=intervals.quantiles)
-                for level, intervals in self.intervals.levels.items()
-            },
+            intervals={level: _stored(each) for level, each in self.intervals.levels.items()},
             horizon=self.horizon,
             step_correlation=self.step_correlation,
+            guide=self.guide,
+            gate=self.gate and StoredGate(leeway=self.gate.leeway),
         ).write(folder)
 
     @classmethod
     def load(cls, folder: Path) -> "Forecaster":
         stored = StoredForecaster.read(folder)
-        blend = Blend(stored.blend.regular, stored.blend.sparse)
-        intervals = LevelIntervals(
-            {level: Intervals(i.slopes, i.quantiles) for level, i in stored.intervals.items()}
+        return cls(
+            stored.members,
+            Blend(stored.blend.regular, stored.blend.sparse),
+            LevelIntervals({level: _opened(each) for level, each in stored.intervals.items()}),
+            stored.horizon,
+            stored.step_correlation,
+            stored.guide,
+            stored.gate and Gate(stored.gate.leeway),
         )
-        return cls(stored.members, blend, intervals, stored.horizon, stored.step_correlation)
+
+
+def _stored(intervals: Intervals | Format1Intervals) -> StoredIntervals | StoredFormat1Intervals:
+    if isinstance(intervals, Intervals):
+        return StoredIntervals(stretch=intervals.stretch)
+    return StoredFormat1Intervals(slopes=intervals.slopes, quantiles=intervals.quantiles)
+
+
+def _opened(stored: StoredIntervals | StoredFormat1Intervals) -> Intervals | Format1Intervals:
+    if isinstance(stored, StoredIntervals):
+        return Intervals(stored.stretch)
+    return Format1Intervals(stored.slopes, stored.quantiles)

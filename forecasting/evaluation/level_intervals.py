@@ -1,9 +1,10 @@
 """Intervals for each level: a total's errors are not those of its series."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.evaluation.format_1_intervals import Format1Intervals
 from rollcast.forecasting.evaluation.intervals import Intervals
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
@@ -15,19 +16,26 @@ from rollcast.forecasting.series.hierarchy import hierarchy_of
 class LevelIntervals:
     """A level that was not learnt from takes the intervals of the last, the bottom level."""
 
-    levels: dict[str, Intervals]
+    levels: Mapping[str, Intervals | Format1Intervals]
 
     @classmethod
-    def learn(cls, backtest: Floats, windows: Windows, panel: Panel) -> "LevelIntervals":
-        parts = _levels(panel)
+    def learn(
+        cls, means: Floats, guides: Forecast, windows: Windows, panel: Panel
+    ) -> "LevelIntervals":
         return cls(
-            {n: Intervals.learn(backtest[:, rows], windows, part) for n, rows, part in parts}
+            {
+                name: Intervals.learn(means[:, rows], guides[:, rows], windows, part)
+                for name, rows, part in _levels(panel)
+            }
         )
 
-    def around(self, forecast: Forecast, panel: Panel) -> Forecast:
+    def around(self, forecast: Forecast, guide: Forecast | None, panel: Panel) -> Forecast:
         *_, bottom = self.levels.values()
         return Forecast.joined(
-            [self.levels.get(n, bottom).around(forecast[r], part) for n, r, part in _levels(panel)]
+            [
+                self.levels.get(name, bottom).around(forecast[rows], guide and guide[rows], part)
+                for name, rows, part in _levels(panel)
+            ]
         )
 
 

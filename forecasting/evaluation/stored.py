@@ -18,7 +18,17 @@ class StoredBlend(BaseModel):
     sparse: Array
 
 
+class StoredGate(BaseModel):
+    leeway: float
+
+
 class StoredIntervals(BaseModel):
+    """For regular series, and for sparse ones."""
+
+    stretch: Array
+
+
+class StoredFormat1Intervals(BaseModel):
     """A row for regular series and one for sparse ones. Quantiles: 0.1, 0.9, 0.025 and 0.975."""
 
     slopes: Array
@@ -26,13 +36,19 @@ class StoredIntervals(BaseModel):
 
 
 class StoredForecaster(BaseModel):
-    """Format 1. Each member is its recipe and the state that its `learn` returned."""
+    """Each member is its recipe and the state that its `learn` returned.
+
+    `guide` is the member that guides the intervals, or a model that does only that. Format 1 has
+    no guide and no gate.
+    """
 
     members: dict[str, InstanceOf[Fitted]]
     blend: StoredBlend
-    intervals: dict[str, StoredIntervals]
+    intervals: dict[str, StoredIntervals | StoredFormat1Intervals]
     horizon: int
     step_correlation: Array
+    guide: str | InstanceOf[Fitted] | None = None
+    gate: StoredGate | None = None
 
     def write(self, folder: Path) -> None:
         save_state(dict(self), folder)

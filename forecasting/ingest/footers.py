@@ -46,8 +46,7 @@ def _without_footers(
             not values and any(character.isdigit() for character in label) and len(cells) > 1
         ):
             below = len(kept) and row > kept[-1]
-            varying = (text for column, text in cells.items() if len(set(column.sample)) > 1)
-            bare_sums = below and not label and all(map(is_number, varying))
+            bare_sums = below and not label and all(map(is_number, cells.values()))
             if not (bare_sums or any(TOTAL.match(folded(text)) for text in cells.values())):
                 raise _unreadable(table, int(row), label, time)
         elif label and len(kept) and kept[0] < row < kept[-1]:

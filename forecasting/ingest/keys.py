@@ -59,12 +59,10 @@ def find_keys(
     if keys and len(table) < fewest_rows * combined([k.coded for k in keys], len(table))[1]:
         raise _ungrouped(table, [column for column in candidates if len(column.labels) > 1])
     for key in keys if "yearly" in periods.units else []:
-        twelve = counts_to(key) == 12 or (key.is_unnamed and len(key.labels) == 12)
-        if twelve and not _names_series(key):
+        if counts_to(key) == 12 and not _names_series(key):
             raise Unsettled(
-                f"Column {quoted(key.name)} of {table.name} may hold months, or twelve series.",
-                "Name it with --keys; or write its months as 1 to 12, and name it with --time "
-                "after the column of years.",
+                f"Column {quoted(key.name)} of {table.name} may number months, or twelve series.",
+                "Name it with --time, after the column of years, or with --keys.",
             )
     return keys
 

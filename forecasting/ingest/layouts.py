@@ -34,8 +34,7 @@ def arrange(table: Table, settings: DataSettings) -> Rows:
     layout = settings.layout
     if layout is None and settings.value is None:
         # Beside a column of dates, 2001 and 2002 are names, such as those of stores.
-        first = table.columns[0].sample
-        dated = bool(first) and all(is_period(text) and not is_number(text) for text in first)
+        dated = all(is_period(text) and not is_number(text) for text in table.columns[0].sample)
         across = [] if dated and all(is_number(column.name) for column in across) else across
         grid = [] if dated and not fits_periods(grid, table.columns[0]) else grid
         layout = "grid" if grid else "period-columns" if across and not settings.time else None
@@ -103,9 +102,7 @@ def _from_rows(table: Table, layout: Layout | None, settings: DataSettings) -> R
         )
     if layout == "series-columns" or (value is None and measures[1:]):
         events = bool(time) and (repeating or is_irregular(periods))
-        sectioned = [f.fields["column"] for f in table.findings if f.kind == "sections"]
-        unclear = (keys or events) and not (sectioned and list(keys) == sectioned)
-        if layout != "series-columns" and (layout or unclear):
+        if layout != "series-columns" and (layout or keys or events):
             raise Unsettled(
                 f"{table.name} has several columns of numbers: {names(measures)}.",
                 "Choose one with --value (and any known ahead with --drivers), or forecast each "

@@ -30,6 +30,7 @@ MODELS = {
     "seasonal_naive": Entry("naive:SeasonalNaive", "Repeats the last season. The bar to clear."),
     "ets": Entry("ets:ExponentialSmoothing", "Smooths level, trend and season. Most series."),
     "theta": Entry("theta:Theta", "Smoothing with half the trend. Short or noisy series."),
+    "pretrained": Entry("pretrained.model:Pretrained", "Has seen shocks and launches. Any series."),
     "rnn": Entry("recurrent.networks:RNN", "The simplest recurrent network. Short memory."),
     "lstm": Entry("recurrent.networks:LSTM", "A gated network. Many related series."),
     "gru": Entry("recurrent.networks:GRU", "A lighter gated network. Many related series."),

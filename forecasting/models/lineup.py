@@ -6,7 +6,7 @@ from rollcast.forecasting.models.catalog import build_all
 from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.settings.modelling import ModelChoice
 
-DEFAULT_MODELS = ("naive", "drift", "seasonal_naive", "imapa", "theta", "ets", "nnetar", "lstm")
+DEFAULT_MODELS = ("naive", "drift", "seasonal_naive", "imapa", "theta", "ets", "pretrained")
 
 
 def lineup(choices: Sequence[ModelChoice] | None) -> dict[str, Model]:

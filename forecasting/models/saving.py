@@ -11,7 +11,7 @@ from rollcast.forecasting.errors import check_format
 from rollcast.forecasting.models.catalog import rebuild
 from rollcast.forecasting.models.protocol import Fitted, State
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_state(state: State, folder: Path) -> None:

@@ -56,8 +56,7 @@ def _as_utf8(raw: bytes, name: str, given: str | None) -> tuple[bytes, str | Non
 
 def _separator(data: bytes) -> str:
     """Judged on the middle lines, away from titles and footers, and outside quotes."""
-    text = re.sub(r'"[^"]*"', "x", data[:_SAMPLE_BYTES].decode(errors="ignore"))
-    text = re.sub(r"['\"]| +(?= )", "", text)
+    text = re.sub(r'"[^"]*"|[\'"]| +(?= )', "", data[:_SAMPLE_BYTES].decode(errors="ignore"))
     lines = [line.strip(" ") for line in text.splitlines() if line.strip()]
     half, reach = len(lines) // 2, len(lines) // 8
     middle = lines[half - reach : half + reach + 1]

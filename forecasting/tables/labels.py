@@ -44,7 +44,6 @@ _MONTH_NUMBERS = {
     for letters in (3, 4, None)
     if letters is None or f" {names}".count(f" {name[:letters]}") == 1
 } | {"mrz": "03", "mrt": "03", "maerz": "03", "fevrier": "02", "aout": "08", "decembre": "12"}
-_MONTH_NUMBERS |= {f"{number}月": f"{number:02}" for number in range(1, 13)}
 QUARTER_WORDS = ("q", "qtr", "quarter", "quartal", "trimestre", "kwartaal", "kvartal")
 _WORDS = (
     dict.fromkeys(("week", "wk", "kw", "cw"), "w")

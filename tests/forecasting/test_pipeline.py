@@ -128,9 +128,11 @@ def test_gaps_and_ended_series_are_counted_and_the_data_is_not_edited(result):
     np.testing.assert_array_equal(result.panel.values, awkward_values())
 
 
-def test_the_same_seed_gives_the_same_numbers_and_another_does_not(result):
-    pd.testing.assert_frame_equal(run(awkward_values()).table, result.table, check_exact=True)
-    assert not run(awkward_values(), seed=1).table.equals(result.table)
+def test_the_same_seed_gives_the_same_numbers_and_another_does_not():
+    large_enough_to_fine_tune = seasonal_values(60, 72)
+    first, again, other = (run(large_enough_to_fine_tune, seed=seed).table for seed in (0, 0, 1))
+    pd.testing.assert_frame_equal(again, first, check_exact=True)
+    assert not other.equals(first)
 
 
 def test_a_saved_forecaster_gives_the_same_table(result, tmp_path):

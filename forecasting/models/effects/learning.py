@@ -5,7 +5,6 @@ from threading import Lock
 from typing import TypeVar
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from rollcast.forecasting.arrays import Bools, Floats, ratio
 from rollcast.forecasting.models.effects import closures
@@ -14,7 +13,7 @@ from rollcast.forecasting.models.effects.regression import Moments, moments_of
 from rollcast.forecasting.models.effects.terms import choose_terms, driver_sizes, terms_of
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.parallel import chunks, map_threads, one_blas_thread
 from rollcast.forecasting.series.calendars import family_of
 from rollcast.forecasting.series.oddities import since_launch
 from rollcast.forecasting.series.usual import expected_sign
@@ -41,7 +40,7 @@ def effects_of(panel: Panel) -> State:
         # Chunks have a thread each. BLAS threads under those would spend their time waiting.
         import scipy.linalg  # noqa: F401  The kernels use its BLAS, which must be loaded by now.
 
-        with _LEARNING, threadpool_limits(1, user_api="blas"):
+        with _LEARNING, one_blas_thread():
             return learn_effects(panel)
 
     return panel.once("effects", learn)

@@ -78,23 +78,6 @@ def test_titles_of_sections_that_repeat_are_a_key(read, text):
     assert rows(ingested) == rows(read(text, **ingested.pinned)) == [[1, 2], [3, 4]]
 
 
-def test_sections_may_have_a_column_for_each_series(read):
-    text = "m,a,b\nX,,\n2020-01,1,2\n2020-02,1,2\nY,,\n2020-01,3,4\n2020-02,3,4\n"
-    assert keys(read(text)) == ["X/a", "X/b", "Y/a", "Y/b"]
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        '"m"\t"note"\t"n"\n"2020"\t"a, b"\t"1"\n"2021"\t"a, b"\t"2"\n"2022"\t"a, b"\t"3"\n',
-        "2023,2022,2021,2020,Land\n,3,2,1,Peru\n",
-        "year,n,note\n2020,1,ok\n2021,2,ok\n2022,3,ok\n,6,ok\n",
-    ],
-)
-def test_quoted_tabs_an_empty_first_year_and_a_remark_beside_a_sum_change_nothing(read, text):
-    assert rows(read(text)) == [[1, 2, 3]]
-
-
 def test_name_without_values_is_no_title(read):
     assert keys(read(f"{WIDE}a,1,2\nb,,\nc,3,4\n")) == ["a", "c"]
     assert keys(read(f"{WIDE}X,,\na,,\nb,1,2\nY,,\na,5,6\nb,3,4\n")) == ["X/b", "Y/a", "Y/b"]
@@ -117,9 +100,6 @@ def parts(header, form):
         parts(";;Vendite", lambda y, m, name, n: f"{y if m == 1 else ''};{name};{n}"),
         parts("Esercizio;M;Vendite", lambda y, m, name, n: f"{y};{name[:3]};{n}"),
         parts(";Vendite", lambda y, m, name, n: f"{y};\n" * (m == 1) + f"{name};{n}"),
-        parts(";;Vendite", lambda y, m, name, n: f"{y};M{m:02};{n}"),
-        parts(";;売上", lambda y, m, name, n: f"{y}年;{m}月;{n}"),
-        parts("Year;Posting period;n", lambda y, m, name, n: f"{y};{m:03};{n}"),
         parts("Periodo;Vendite", lambda y, m, name, n: f"{y}{m:03};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"{m:03}.{y};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"{m}.{y};{n}"),
@@ -145,10 +125,7 @@ def test_faulty_first_row_is_not_taken_for_the_header(refusal):
 
 def test_twelve_numbers_beside_years_are_not_taken_for_series(read, refusal):
     text = parts("Year,Luna,n", lambda y, m, name, n: f"{y},{m},{n}.5")
-    assert "may hold months" in refusal(text, value="n")
-    assert "may hold months" in refusal(
-        parts("Year,,n", lambda y, m, name, n: f"{y},{name[::-1]},{n}")
-    )
+    assert "may number months" in refusal(text, value="n")
     assert len(read(text, time="Year,Luna").panel) == 1
 
 

@@ -1,13 +1,24 @@
-"""What a series' own history says about the size of its forecast errors."""
+"""The intervals of a model stored in format 1, which must keep giving the numbers that it gave.
+
+The expected size of an error is a log-linear function of signs in the series' own history. A bound
+lies a stored multiple of that size from the forecast. Nothing here may change.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.arrays import Floats, ratio
 from rollcast.forecasting.kernels import fast_kernel
 from rollcast.forecasting.models.smoothing import first_observed
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.oddities import mended
 
+LEVELS = (0.1, 0.9, 0.025, 0.975)
+MARGIN = 1.04
+CHUNK_FORECASTS = 50_000
 # With one observation, errors are taken to be this share of it. The guess fades as more arrive.
 FIRST_GUESS = 0.3
 # However quiet a series is now, it keeps this share of its usual change.
@@ -15,7 +26,38 @@ QUIET_FLOOR = 0.1
 SIGN_LIMIT = 2.5
 
 
-def spread_signs(point: Floats, panel: Panel) -> tuple[Floats, Floats]:
+@dataclass(frozen=True, eq=False)
+class Format1Intervals:
+    """Row 0 of each array is for regular series, and row 1 for sparse ones."""
+
+    slopes: Floats
+    quantiles: Floats
+
+    def around(self, forecast: Forecast, guide: Forecast | None, panel: Panel) -> Forecast:
+        """A forecast made at the end of `panel`, with quantiles."""
+        point = forecast.mean
+        parts = chunks(len(panel), max(CHUNK_FORECASTS // point.shape[1], 1))
+        bounds = map_threads(lambda rows: self._bounds(point[rows], panel.take(rows)), parts)
+        rising = np.moveaxis(np.concatenate(bounds, axis=1)[np.argsort(LEVELS)], 0, -1)
+        return replace(forecast, quantiles=rising, levels=tuple(sorted(LEVELS)))
+
+    def _bounds(self, point: Floats, panel: Panel) -> Floats:
+        group = panel.sparse.astype(int)
+        size, signs = _spread_signs(point, panel)
+        spread = MARGIN * size * np.exp(np.einsum("shk,sk->sh", signs, self.slopes[group]))
+        distance = self.quantiles[group].T[..., None] * spread
+        # Errors are symmetric in the square root of a positive series, so they lean upward.
+        room = 2 * (np.abs(point) + spread)
+        leaning = np.maximum(distance, -room)
+        leaning += np.nan_to_num(ratio(leaning**2, 2 * room))
+        distance = np.where((panel.never_negative & ~panel.sparse)[:, None], leaning, distance)
+        bounds = np.maximum(point + distance, panel.floor[:, None])
+        # Well below its smallest demand, a sparse series can only be zero.
+        smallest = np.where(panel.values > 0, panel.values, np.inf).min(axis=1, keepdims=True)
+        return np.where(panel.sparse[:, None] & (distance < 0) & (2 * bounds < smallest), 0, bounds)
+
+
+def _spread_signs(point: Floats, panel: Panel) -> tuple[Floats, Floats]:
     """A rough error size for each series, (series, 1), and the logs of what else bears on it.
 
     The signs are (series, horizon, signs). The size is zero for a series that was always zero.

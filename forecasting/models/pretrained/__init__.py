@@ -1,0 +1,1 @@
+"""The recurrent network whose weights ship in the package."""

@@ -1,0 +1,82 @@
+"""Examples from the user's own panel, for fine-tuning."""
+
+import numpy as np
+
+from rollcast.forecasting.arrays import Bools, Ints, observed_mean
+from rollcast.forecasting.models.pretrained.examples import (
+    Examples,
+    drawn_steps,
+    examples_at,
+    joined,
+)
+from rollcast.forecasting.models.pretrained.lags import memory, reach
+from rollcast.forecasting.models.pretrained.network import LEVELS, Weights, decode, encode
+from rollcast.forecasting.models.pretrained.siblings import sibling_seasons
+from rollcast.forecasting.models.protocol import State
+from rollcast.forecasting.panel import Panel
+
+MOST_ORIGINS, MOST_SERIES = 48, 4_096
+HORIZONS_BACK = 4
+# A surprise that all series share is a shock if it is this many widths of the 80% interval.
+SHOCK = 0.8
+
+
+def example_count(panel: Panel, horizon: int) -> int:
+    """How many the panel could give."""
+    return int(_usable(panel, _origins(panel, horizon)).sum())
+
+
+def own_examples(
+    panel: Panel,
+    weights: Weights,
+    siblings: State,
+    *,
+    horizon: int,
+    count: int,
+    rng: np.random.Generator,
+) -> Examples:
+    """About `count` of them. The encoder's summary stands in the place of each window."""
+    panel = panel.take(rng.permutation(len(panel))[:MOST_SERIES])
+    origins = _origins(panel, horizon)
+    usable = _usable(panel, origins)
+    chosen = usable & (rng.random(usable.shape) < count / usable.sum())
+    seasons, parts = sibling_seasons(siblings, panel), []
+    for origin, rows in zip(origins, chosen.T, strict=True):
+        steps = drawn_steps(rng, min(horizon, reach(panel.timeline), panel.length - origin))
+        shared = np.roll(seasons[rows], panel.length - origin, axis=1)
+        examples = examples_at(panel.values[rows], origin, panel.timeline, steps, shared)
+        examples = examples._replace(window=encode(weights, examples.window, examples.traits))
+        parts.append(_without_luck(examples, weights, panel.sparse[rows], rng))
+    return joined(parts)
+
+
+def _without_luck(
+    examples: Examples, weights: Weights, sparse: Bools, rng: np.random.Generator
+) -> Examples:
+    """What surprised all series at once was a good or a bad year, and is no lesson for the next.
+
+    Half of an origin's targets get the opposite luck, which cancels it but keeps their spread.
+    Where it was a shock, they are all left out.
+    """
+    outputs = decode(weights, examples.window, examples.moves, examples.cues)
+    low, middle, high = (outputs[..., LEVELS.index(level)] for level in (0.1, 0.5, 0.9))
+    surprises = np.where(examples.known, (examples.targets - middle) / (high - low), np.nan)
+    shared = np.nan_to_num(observed_mean(surprises[~sparse].clip(-2, 2), axis=0))
+    mirrored = ~sparse & (rng.random(len(sparse)) < 0.5)
+    luck = shared * (high - low) * mirrored[:, None]
+    return examples._replace(
+        targets=(examples.targets - 2 * luck).astype(np.float32),
+        known=examples.known * (np.abs(shared) < SHOCK),
+    )
+
+
+def _origins(panel: Panel, horizon: int) -> Ints:
+    span = min(max(HORIZONS_BACK * horizon, memory(panel.timeline) // 3), panel.length - 1)
+    ages = np.random.default_rng(panel.length).permutation(span)[:MOST_ORIGINS]
+    return panel.length - 1 - ages
+
+
+def _usable(panel: Panel, origins: Ints) -> Bools:
+    """(series, origins). A series is known at the origin, and at least a season before it."""
+    known = ~np.isnan(panel.values[:MOST_SERIES])
+    return known[:, origins - 1] & (known.argmax(axis=1)[:, None] <= origins - panel.season)

@@ -1,0 +1,1 @@
+"""How the shipped network is made: simulated histories, and the training on them."""
