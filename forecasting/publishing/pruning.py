@@ -1,10 +1,11 @@
 """Free the space that old snapshots and models take. Publications themselves always stay."""
 
 import shutil
+from contextlib import suppress
 from typing import get_args
 
 from rollcast.forecasting.publishing.publication import MANIFEST
-from rollcast.forecasting.publishing.records import Manifest, Standing
+from rollcast.forecasting.publishing.records import Damaged, Manifest, Standing
 from rollcast.forecasting.publishing.store import Store
 
 _SNAPSHOTS = f"*-{'[0-9a-f]' * 16}.parquet"
@@ -22,8 +23,10 @@ def prune(store: Store, keep: int) -> int:
         kept += [p for p in publications if p.standing == standing][-keep:]
     old = [p.model for p in publications if p not in kept and p.model.exists()]
     drafts = sorted(manifest.parent for manifest in store.drafts.glob(f"*/{MANIFEST}"))
-    manifests = [p.manifest for p in kept] + [Manifest.read(d / MANIFEST) for d in drafts[-keep:]]
-    needed = {manifest.snapshot for manifest in manifests}
+    needed = {p.manifest.snapshot for p in kept}
+    for draft in drafts[-keep:]:
+        with suppress(Damaged):
+            needed.add(Manifest.read(draft / MANIFEST).snapshot)
     # Moved first, so that an interrupted prune never leaves half of a model in its place.
     trash = store.folder / ".trash"
     trash.mkdir(exist_ok=True)

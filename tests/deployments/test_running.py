@@ -125,6 +125,18 @@ def test_a_prefect_server_that_is_named_but_down_gets_a_clear_message(folder, fi
     assert f"The Prefect server at {url} does not answer" in done.stderr
 
 
+def test_rollback_works_with_no_server_and_says_what_did_not_follow(folder, first_runs):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{deaf.getsockname()[1]}"
+        down = {"PREFECT_API_URL": f"{url}/api", "MLFLOW_TRACKING_URI": url}
+        done = rollcast("rollback", "2", cwd=folder, **down)
+    assert done.returncode == 0, done.stderr
+    assert (folder / "forecasts/sales/current").resolve().name == "0002"
+    assert "Publication 2, of 2014-01-01, is current again" in done.stdout
+    assert "MLflow could not be reached" in " ".join(done.stdout.split())
+
+
 def test_damaged_stores_are_set_aside_and_the_champion_is_registered_again(folder, first_runs):
     stores = [folder / f"forecasts/{name}/{name}.db" for name in ("prefect", "mlflow")]
     for store in stores:

@@ -221,7 +221,9 @@ def test_a_challenger_that_loses_does_not_bring_back_what_was_rolled_back(projec
     run(project)
     run(project, rollback)
     project.configure(models=["naive"])
-    assert (run(project).name, project.store.current().version) == ("unchanged", 1)
+    status = run(project)
+    assert project.store.current().version == 1
+    assert status.name == "unchanged"
     assert_all_agree(project)
 
 
