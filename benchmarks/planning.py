@@ -1,6 +1,6 @@
 """Whether totals, drivers and year intervals do what they should.
 
-python -m benchmarks.planning [totals] [promotion] [holidays] [years] [cost] [--models ets,theta]
+python -m benchmarks.planning [totals coverage promotion holidays years cost] [--models ets,theta]
 """
 
 import argparse
@@ -41,6 +41,24 @@ def totals(**options: Any) -> Rows:
     by_level = result.evaluation.by_level
     yield from by_level.to_dict("records")
     yield {**by_level.drop(columns="level").mean(), "level": "mean", "series": len(result.panel)}
+
+
+def hierarchies() -> Iterator[tuple[str, Any, dict[str, Any]]]:
+    yield "tourism", data_file("panels/aus_tourism.csv.gz"), {"levels": TOURISM_LEVELS}
+    yield "retail", data_file("panels/aus_retail.csv.gz"), {"levels": "total,State,Industry"}
+    drinks = pd.read_csv(data_file("panels/beverages.csv.gz"), usecols=range(3))
+    drinks[["agency", "product"]] = drinks.pop("series").str.split("-", expand=True)
+    yield "beverages", drinks, {"levels": "total,agency,product", "horizon": 6}
+
+
+def coverage(**options: Any) -> Rows:
+    """How often each level's actuals fell inside its intervals, which no later period shaped."""
+    for name, data, settings in hierarchies():
+        evaluation = forecast(data, **settings, **options).evaluation
+        assert evaluation
+        for row in evaluation.by_level.itertuples():
+            inside = {"inside 80%": row.coverage_80, "inside 95%": row.coverage_95}
+            yield {"data": name, "level": row.level, "series": row.series, **inside}
 
 
 def promoted_sales(series: int, lift: float, *, multiplies: bool, seed: int = 0) -> pd.DataFrame:
@@ -167,7 +185,9 @@ def _backdated(folder: Path, month: pd.Timestamp) -> Path:
 
 
 def main() -> None:
-    checks = {check.__name__: check for check in (totals, promotion, holidays, years, cost)}
+    checks = {
+        check.__name__: check for check in (totals, coverage, promotion, holidays, years, cost)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("checks", nargs="*", default=list(checks))
     parser.add_argument("--models")

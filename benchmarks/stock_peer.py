@@ -6,6 +6,7 @@ by adding up the bounds of the periods.
 
 import json
 import sys
+from typing import Any
 
 import numpy as np
 from statsforecast import models
@@ -20,7 +21,7 @@ PEERS = {
 }
 
 
-def upper_bounds(peer, history: np.ndarray, horizon: int, levels: list[float]) -> list[float]:
+def upper_bounds(peer: Any, history: np.ndarray, horizon: int, levels: list[float]) -> list[float]:
     windows = min(WINDOWS, (len(history) - 2) // horizon)
     model = peer(prediction_intervals=ConformalIntervals(n_windows=windows, h=horizon))
     central = [round(200 * level - 100) for level in levels]

@@ -7,6 +7,7 @@ from copy import copy
 from difflib import get_close_matches
 from io import BytesIO
 from os import PathLike, fspath
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ from rollcast.forecasting.tables.table import Column, folded, names
 from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import listed_series, quoted
 
-Source = str | PathLike[str] | pd.DataFrame
+Source: TypeAlias = str | PathLike[str] | pd.DataFrame
 _PERIOD_NAMES = ("date", "day", "week", "month", "quarter", "year", "ds")
 
 

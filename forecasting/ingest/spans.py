@@ -32,7 +32,7 @@ def read_spans(file: SideTable, column: Column | None, year_start: int) -> pd.Da
     spans = pd.DataFrame({"first": first, "months": months})
     distinct = spans[filled].drop_duplicates()
     described = pd.DataFrame(
-        [_described(timeline, *span, year_start) for span in distinct.to_numpy().tolist()],
+        [_described(timeline, a, b, year_start) for a, b in distinct.to_numpy().tolist()],
         distinct.index,
         ["start", "stop", "text"],
     )

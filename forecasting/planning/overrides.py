@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.arrays import Bools, Floats, ratio
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.second_table import matching
@@ -34,52 +34,73 @@ class Overridden:
 
 def apply_overrides(forecast: Forecast, overrides: pd.DataFrame, panel: Panel) -> Overridden:
     """The narrowest override comes first, and a wider one moves only what is still free."""
-    hierarchy, horizon = hierarchy_of(panel), forecast.mean.shape[1]
-    model = np.where(panel.live[:, None], forecast.mean, np.nan)
+    hierarchy, horizon, live = hierarchy_of(panel), forecast.mean.shape[1], panel.live[:, None]
+    model = np.where(live, forecast.mean, 0)
     low, high = limits_of(panel, horizon)
-    low = np.maximum(low, np.minimum(panel.floor[:, None], np.nan_to_num(model)))
-    final, free = np.nan_to_num(model), ~np.isnan(model)
+    low = np.maximum(low, np.minimum(panel.floor[:, None], model))
+    sheet = _Sheet(panel, model.copy(), np.zeros(model.shape, bool), low, high)
     reasons, typed = np.full(model.shape, None), np.full(model.shape, np.nan)
-    members = sparse.vstack([hierarchy.sums, sparse.eye_array(hierarchy.sums.shape[1])], "csr")
-    entries = _entries(overrides, panel, horizon)
-    limited = []
+    entries, limited = _entries(overrides, panel, horizon), []
     for tier, steps in _tiers(entries[panel.live[entries["row"]]], panel, horizon):
-        rows = tier["row"].to_numpy()
-        series = members[rows[steps.row]].tocoo()
-        cells = hierarchy.totals + series.col, steps.col[series.row]
-        owners, weights = steps.row[series.row], steps.data[series.row]
-        values, movable = final[cells], free[cells]
-        ahead, unfixed = (
-            np.bincount(owners, values * w, len(tier)) for w in (weights, weights * movable)
-        )
-        changes = _changes(tier, ahead, unfixed)
-        bounds = (np.where(movable, side[cells], values) for side in (low, high))
-        final[cells], free[cells] = shared_out(changes, owners, values, *bounds, weights), False
-        reached = np.bincount(owners, final[cells] * weights, len(tier))
-        missed = ~np.isclose(reached, ahead + changes, rtol=1e-9, atol=1e-6)
-        crowded = np.bincount(owners, ~movable & panel.live[cells[0]], len(tier)) > 0
+        missed, crowded = sheet.take(tier, steps)
+        valued = tier["override"].notna()
         # What has been sold, or a limit, may stand in the way. Other overrides must not.
-        if (clash := missed & crowded & (tier["past"] == 0) & tier["override"].notna()).any():
-            series_name, period = _first(overrides.loc[tier["line"][clash]], panel)
+        if (clash := missed & crowded & valued & (tier["past"] == 0)).any():
+            series, period = _first(overrides.loc[tier["line"][clash]], panel)
             raise Refusal(
-                f"The override of {series_name} in {period} cannot be met: "
+                f"The override of {series} in {period} cannot be met: "
                 "other overrides fix too much of that total. Change or remove one."
             )
-        limited += tier["line"][missed & (~crowded | tier["override"].notna())].tolist()
-        own = rows[steps.row], steps.col
+        limited += tier["line"][missed & (~crowded | valued)].tolist()
+        own = tier["row"].to_numpy()[steps.row], steps.col
         said = tier["override_reason"].replace("", _NO_REASON).to_numpy()[steps.row]
         reasons[own] = np.where(pd.isna(reasons[own]), said, reasons[own])
-        typed[own] = tier["override"].where(~missed & (tier["months"] == 0)).to_numpy()[steps.row]
+        typed[own] = np.fmax(
+            typed[own], tier["override"].where(tier["months"] == 0).to_numpy()[steps.row]
+        )
 
-    summed = within_limits(Forecast(hierarchy.add_up(final[hierarchy.bottom])), panel).mean
-    moved = (summed != np.nan_to_num(model))[hierarchy.bottom]
-    changed = (hierarchy.add_up(moved * 1.0) > 0) & panel.live[:, None]
-    # A total is published as it was typed, not as rounding has summed it.
-    as_typed = np.isclose(typed, summed, rtol=1e-9, atol=1e-6)
-    final = np.where(as_typed, typed, np.where(changed, summed, forecast.mean))
+    summed = within_limits(Forecast(hierarchy.add_up(sheet.values[hierarchy.bottom])), panel).mean
+    changed = (hierarchy.add_up((summed != model)[hierarchy.bottom] * 1.0) > 0) & live
+    # A number is published as it was typed, not as rounding has summed it.
+    final = np.where(_close(typed, summed), typed, np.where(changed, summed, forecast.mean))
     reasons[changed & pd.isna(reasons)] = FOLLOWS
     findings = _findings(overrides, entries, limited, panel)
     return Overridden(_moved(forecast, final, pd.notna(reasons), low, high), reasons, findings)
+
+
+@dataclass(frozen=True, eq=False)
+class _Sheet:
+    """The forecast while it is overridden. Each array is (series, horizon)."""
+
+    panel: Panel
+    values: Floats
+    fixed: Bools
+    low: Floats
+    high: Floats
+
+    def take(self, tier: pd.DataFrame, steps: sparse.coo_array) -> tuple[Bools, Bools]:
+        """Share each entry among its free cells. Returns which entries could not be met, and
+        which had cells that were fixed already."""
+        hierarchy = hierarchy_of(self.panel)
+        members = sparse.vstack([hierarchy.sums, sparse.eye_array(hierarchy.sums.shape[1])], "csr")
+        series = members[tier["row"].to_numpy()[steps.row]].tocoo()
+        alive = self.panel.live[hierarchy.totals + series.col]
+        step, rows = series.row[alive], hierarchy.totals + series.col[alive]
+        cells, owners, shares = (rows, steps.col[step]), steps.row[step], steps.data[step]
+
+        def summed(values: Floats | Bools) -> Floats:
+            return np.bincount(owners, values * shares, len(tier)).astype(float)
+
+        values, fixed = self.values[cells], self.fixed[cells]
+        changes = _changes(tier, summed(values), summed(values * ~fixed))
+        low, high = (np.where(fixed, values, side[cells]) for side in (self.low, self.high))
+        self.values[cells] = shared_out(changes, owners, values, low, high, shares)
+        self.fixed[cells] = True
+        return ~_close(summed(self.values[cells]), summed(values) + changes), summed(fixed) > 0
+
+
+def _close(first: Floats, second: Floats) -> Bools:
+    return np.isclose(first, second, rtol=1e-9, atol=1e-6)
 
 
 def _entries(overrides: pd.DataFrame, panel: Panel, horizon: int) -> pd.DataFrame:
@@ -145,7 +166,7 @@ def _changes(tier: pd.DataFrame, ahead: Floats, unfixed: Floats) -> Floats:
 
 
 def _moved(
-    forecast: Forecast, final: Floats, touched: np.ndarray, low: Floats, high: Floats
+    forecast: Forecast, final: Floats, touched: Bools, low: Floats, high: Floats
 ) -> Forecast:
     """Intervals move with the forecast. Whoever says zero leaves no doubt."""
     moved = forecast.moved_to(final, part=PLANNER)

@@ -38,10 +38,11 @@ def parts_table(workings: Workings) -> pd.DataFrame:
     panel, final = workings.panel, workings.forecast.mean
     hierarchy, states = hierarchy_of(panel), workings.forecaster.members.values()
     effects = next((f.state[EFFECTS] for f in states if EFFECTS in f.state), None)
-    removed, plain = {}, workings.blended
-    for name, other in _without_each(panel, effects):
+    removed: dict[str, Floats] = {}
+    plain = workings.blended
+    for name, other in _without_each(workings, effects):
         before, plain = plain, workings.blended_with(other)
-        removed[name] = before - plain
+        removed[name] = removed.get(name, 0) + before - plain
     season = _season(panel, effects, plain)
     reconciled = reconcile(Forecast(workings.blended), panel).mean
     parts = {BASE: plain - season, SEASON: season}
@@ -55,19 +56,28 @@ def parts_table(workings: Workings) -> pd.DataFrame:
     return period_table(panel, {"forecast": final, **summed})
 
 
-def _without_each(panel: Panel, effects: State | None) -> Iterator[tuple[str, Panel]]:
+def _without_each(workings: Workings, effects: State | None) -> Iterator[tuple[str, Panel]]:
     """The panel with one more driver at its usual level each time, from the last to the first,
     and then without its calendar. So where two drivers multiply, the later has what they share."""
-    names = [name.partition(CATEGORY)[0] for name in panel.drivers]
+    panel = workings.panel
+    names = [_part_of(name, workings) for name in panel.drivers]
     for name in reversed(dict.fromkeys(names)):
         drivers = dict(panel.drivers)
         for own in np.compress(np.equal(names, name), list(drivers)):
             drivers[own] = drivers[own].copy()
             drivers[own][:, panel.length :] = _usual(own, panel, effects)
         panel = replace(panel, drivers=drivers)
-        yield f"{name}_driver" if name in _OWN else name, panel
+        yield name, panel
     if has_calendar(panel.timeline):
         yield HOLIDAYS, replace(panel, timeline=replace(panel.timeline, plain_from=panel.length))
+
+
+def _part_of(driver: str, workings: Workings) -> str:
+    # A model of format 1 has its calendar among the drivers.
+    if driver not in workings.ingested.panel.drivers:
+        return HOLIDAYS
+    name = driver.partition(CATEGORY)[0]
+    return f"{name}_driver" if name in _OWN else name
 
 
 def _usual(name: str, panel: Panel, effects: State | None) -> Floats:

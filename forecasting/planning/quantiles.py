@@ -19,7 +19,7 @@ from rollcast.forecasting.series.table import series_table
 def are_counts(panel: Panel) -> Bools:
     """The series that have only ever been whole numbers. One with no history goes by the rest."""
     values = observed(panel).values
-    broken = (np.abs(values - np.rint(values)) > 0).any(axis=1)
+    broken = np.asarray((np.abs(values - np.rint(values)) > 0).any(axis=1))
     broken |= np.isnan(values).all(axis=1) & broken.any()
     return hierarchy_of(panel).add_up(broken[:, None] * 1.0)[:, 0] == 0
 

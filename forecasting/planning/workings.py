@@ -46,10 +46,11 @@ class Workings:
 
     def blended_with(self, other: Panel) -> Floats:
         """`other` is the panel with another future: other drivers, or no calendar."""
-        again = {
-            name: fitted.reforecast(self.members[name], self.panel, other)
-            for name, fitted in self.forecaster.members.items()
-        }
+        again = dict(self.members)
+        for name, fitted in self.forecaster.members.items():
+            # A model that failed would only fail again.
+            if not np.isnan(again[name].mean).all():
+                again[name] = fitted.reforecast(again[name], self.panel, other)
         return self.forecaster.blended(again, other).mean
 
     def finished(self, blended: Floats) -> Floats:

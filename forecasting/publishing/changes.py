@@ -93,7 +93,7 @@ def _with_old_amounts(last: Earlier, workings: Workings) -> Floats:
 
 def _with_old_drivers(last: Earlier, then: Workings, panel: Panel, forecast: Floats) -> Floats:
     """`forecast` is that of `then`, in the rows of today's `panel`."""
-    changed = {}
+    changed: dict[str, Floats] = {}
     for name, column in read_detail(last.folder, FUTURE_DRIVERS).items():
         if (driver := then.panel.drivers.get(str(name))) is not None:
             old = last.still_ahead(last.aligned(column), panel, then.horizon)
