@@ -37,9 +37,13 @@ def compare(
     expected: Expectation,
     *,
     absent_is_zero: bool = False,
+    excused: Bools | None = None,
     margins: Margins = MARGINS,
 ) -> Comparison:
-    """`old` is the data of the last publication, at the same frequency."""
+    """`old` is the data of the last publication, at the same frequency.
+
+    Nothing is expected of the latest periods of `excused` series: the planner has explained them.
+    """
     if list(old.keys) != list(new.keys):
         names = [", ".join(panel.keys) or "none" for panel in (old, new)]
         return Comparison((f"The key columns were {names[0]} and are now {names[1]}.",))
@@ -63,8 +67,10 @@ def compare(
         _shortened(before, shared),
         _rescaled(seen[:, :settled], new.values[:, :settled], new),
     ]
-    if not any(faults):
-        faults += [surprises(new, expected, seen, absent_is_zero=absent_is_zero, margins=margins)]
+    judged = np.flatnonzero(~excused) if excused is not None and excused.any() else slice(None)
+    if not any(faults) and len(latest := new.take(judged)):
+        given = latest, expected.take(judged), seen[judged]
+        faults += [surprises(*given, absent_is_zero=absent_is_zero, margins=margins)]
     restated = ~np.isclose(seen, new.values, rtol=1e-9, atol=0) & ~np.isnan(seen)
     changes = [
         _counted("series_gone", old, gone, "are no longer in the data"),

@@ -18,6 +18,7 @@ from rollcast.forecasting.runs.guards import Comparison, compare
 from rollcast.forecasting.runs.inputs import Inputs
 from rollcast.forecasting.runs.surprise import Expectation
 from rollcast.forecasting.series.columns import ALL, INTERVALS, WIDE, key_renames
+from rollcast.forecasting.series.events import explained_since
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ def compare_with(last: Publication, inputs: Inputs, store: Store) -> Comparison:
     if (was := last.manifest.frequency) != new.timeline.frequency:
         return Comparison((f"The data was {was} and is now {new.timeline.frequency}.",))
     intact = last.is_intact()
-    expected = _expectation(last, inputs.panel, store, intact=intact)
+    expected = _expectation(last, inputs, store, intact=intact)
     absent_is_zero = inputs.ingested.pinned.get("absent") == "zero"
     try:
         old, loss = load_snapshot(store.snapshots / last.manifest.snapshot), None
@@ -43,16 +44,20 @@ def compare_with(last: Publication, inputs: Inputs, store: Store) -> Comparison:
             version=last.version,
         )
         log.warning("%s", loss.message)
-    comparison = compare(old, new, expected, absent_is_zero=absent_is_zero)
+    excused = explained_since(inputs.panel, min(expected.start, new.length - 1))[: len(new)]
+    comparison = compare(old, new, expected, absent_is_zero=absent_is_zero, excused=excused)
     return comparison if loss is None else replace(comparison, changes=(loss,))
 
 
-def _expectation(last: Publication, panel: Panel, store: Store, *, intact: bool) -> Expectation:
+def _expectation(last: Publication, inputs: Inputs, store: Store, *, intact: bool) -> Expectation:
+    panel = inputs.panel
     start = _column_after(last, panel)
     alike = (p for p in store.publications() if p.manifest.frequency == last.manifest.frequency)
     before = [p for p in alike if p.standing == "published" and p.order < last.order]
     gap = start - _column_after(before[-1], panel) if before else None
-    bottom = hierarchy_of(panel).bottom
+    # Without the launches that are not in the data yet, which come last.
+    totals = hierarchy_of(panel).totals
+    bottom = slice(totals, totals + len(inputs.ingested.panel))
     if not (readable := read_earlier([last.folder], panel) if intact else []):
         nothing = panel.values[bottom, :0]
         return Expectation(start, (nothing,), nothing, nothing, gap)

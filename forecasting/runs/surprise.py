@@ -63,6 +63,10 @@ class Expectation:
     above: Floats
     gap: int | None = None
 
+    def take(self, rows: Ints | slice) -> "Expectation":
+        forecasts = tuple(forecast[rows] for forecast in self.forecasts)
+        return Expectation(self.start, forecasts, self.below[rows], self.above[rows], self.gap)
+
 
 def surprises(
     new: Panel,

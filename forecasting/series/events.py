@@ -168,6 +168,21 @@ def as_sold(panel: Panel) -> Panel:
     return replace(panel, values=values)
 
 
+def explained_since(panel: Panel, start: int) -> Bools:
+    """The bottom series that have ended, or were excluded or out of stock since that column."""
+    if not isinstance(panel, PanelWithEvents):
+        return np.zeros(len(panel) - hierarchy_of(panel).totals, bool)
+    sold, demand = panel.sold.values[:, start:], panel.demand.values[panel.hierarchy.bottom, start:]
+    explained = (np.isnan(demand) & ~np.isnan(sold)).any(axis=1) | (
+        panel.events.ends < panel.length
+    )
+    excluded = panel.events.excluded
+    explained[excluded["row"][(excluded["stop"] > start) & (excluded["start"] < panel.length)]] = (
+        True
+    )
+    return np.asarray(explained)
+
+
 def comings_and_goings(panel: Panel) -> tuple[Bools, Floats]:
     """Of the bottom level: the series that are not on sale at the cutoff, and 1 or -1 for those
     whose launch or end lies in the recent history of their totals."""

@@ -165,3 +165,17 @@ def test_data_of_another_frequency_is_held(project):
     pd.DataFrame({"year": years, "sales": HISTORY[0, :9]}).to_csv(project.data, index=False)
     with pytest.raises(Held, match="was monthly and is now yearly"):
         planned(project)
+
+
+@pytest.mark.parametrize("kind", ["end", "exclude"])
+def test_series_that_stop_selling_hold_a_run_unless_an_event_explains_it(project, kind):
+    values = HISTORY.copy()
+    values[:3, 48:] = 0
+    project.deliver(49, values)
+    with pytest.raises(Held):
+        planned(project)
+    lines = [f"s00{row},{kind},2014-01," for row in range(3)] + ["new,launch,2014-03,s004"]
+    (events := project.file.with_name("events.csv")).write_text(
+        "\n".join(["item,kind,from,like", *lines])
+    )
+    assert planned(project, events=str(events)).publishes
