@@ -54,7 +54,8 @@ def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
         panel = replace(panel, timeline=replace(panel.timeline, undated_cycles=cycles))
     panel = planned(panel, settings, horizon=horizon)
     planners_tables(panel, settings)
-    return panel, plan_windows(panel, horizon=horizon, count=settings.windows)
+    windows = plan_windows(panel, horizon=horizon, count=settings.windows)
+    return panel, replace(windows, metric=settings.metric)
 
 
 def conclude(evaluation: Evaluation, ingested: Ingested, settings: Settings) -> Result:
@@ -69,7 +70,8 @@ def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Res
     panel, windows = prepare(ingested, settings)
     if not hold_effects(forecaster.members.values()):
         panel = format_1.with_drivers(panel, windows.horizon)
-    forecasts, failures = {}, []
+    forecasts: dict[str, Forecast] = {}
+    failures: list[Finding] = []
     for name, fitted in forecaster.members.items():
         try:
             forecasts[name] = fitted.forecast(panel, windows.horizon)

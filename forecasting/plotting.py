@@ -57,7 +57,7 @@ def plot_forecasts(
         axes.spines[["top", "right"]].set_visible(False)
         axes.grid(axis="y", alpha=0.3)
         if isinstance(future, pd.DatetimeIndex):
-            axes.xaxis.set_major_locator(locator := AutoDateLocator(maxticks=8))
+            axes.xaxis.set_major_locator(locator := AutoDateLocator(minticks=3, maxticks=8))
             axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
     handles, labels = axes.get_legend_handles_labels()
     figure.legend(handles, labels, loc="outside lower center", ncols=4, frameon=False)

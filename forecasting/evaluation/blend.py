@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
-from rollcast.forecasting.evaluation.metrics import window_scales
+from rollcast.forecasting.evaluation.metrics import of_means, score, window_scales
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.forecast import Forecast
@@ -39,7 +39,11 @@ class Blend:
         rows = windows.sample(panel)
         sample = panel.take(rows)
         forecasts = np.stack([backtest[:, rows] for backtest in backtests])
-        errors = (forecasts - windows.actuals(sample)) / window_scales(sample, windows)
+        actuals, scales = windows.actuals(sample), window_scales(sample, windows)
+        if windows.metric:
+            weights = _weights_by(of_means(windows.metric), forecasts, actuals, scales)
+            return cls(weights, weights)
+        errors = (forecasts - actuals) / scales
         relevance, sparse = _relevance(sample, windows), sample.sparse
         # Absolute error would reward a forecast of zero for a sparse series.
         return cls(
@@ -85,8 +89,24 @@ def _weights(errors: Floats, relevance: Floats, *, power: int) -> Floats:
     losses = losses[:, scored]
     # Where a model has no forecast it counts as typical, so that it gains nothing by abstaining.
     losses = np.where(np.isnan(losses), np.nanmedian(losses, axis=0), losses)
-    mean = losses @ relevance[scored] + 1e-9
-    windows = scored.any(axis=1).sum()
-    evidence = count / (count + FEW_ERRORS) * windows / (windows + FEW_WINDOWS)
-    weights = (mean.min() / mean) ** (SHARPNESS * evidence)
+    return _sharpened(losses @ relevance[scored] + 1e-9, count, scored.any(axis=1).sum())
+
+
+def _weights_by(metric: str, forecasts: Floats, actuals: Floats, scales: Floats) -> Floats:
+    """By the leaderboard's own score, from (models, windows, series, horizon) forecasts."""
+    scored = ~np.isnan(forecasts - actuals).all(axis=0)
+    if not scored.any():
+        return np.full(len(forecasts), np.nan)
+    made, scales = forecasts[:, scored], np.broadcast_to(scales, scored.shape)[scored]
+    # Where a model has no forecast it counts as typical, so that it gains nothing by abstaining.
+    misses = np.abs(made - actuals[scored])
+    made = np.where(np.isnan(made), actuals[scored] + np.nanmedian(misses, axis=0), made)
+    losses = score(made, np.broadcast_to(actuals[scored], made.shape), scales, axis=-1)[metric]
+    return _sharpened(losses + np.finfo(float).tiny, scored.sum(), scored.any(axis=(1, 2)).sum())
+
+
+def _sharpened(losses: Floats, errors: int, windows: int) -> Floats:
+    """The more errors and windows there are, the more a small lead counts."""
+    evidence = errors / (errors + FEW_ERRORS) * windows / (windows + FEW_WINDOWS)
+    weights = (losses.min() / losses) ** (SHARPNESS * evidence)
     return weights / weights.sum()

@@ -16,7 +16,13 @@ from rollcast.forecasting.evaluation.fallback import FALLBACK, or_fallback
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.gate import Gate
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
-from rollcast.forecasting.evaluation.metrics import coverages, score, window_scales
+from rollcast.forecasting.evaluation.metrics import (
+    coverages,
+    of_means,
+    pinball,
+    score,
+    window_scales,
+)
 from rollcast.forecasting.evaluation.reconcile import bottom_up, reconcile
 from rollcast.forecasting.evaluation.windows import Windows, sample_rows
 from rollcast.forecasting.findings import Finding
@@ -67,15 +73,17 @@ class Evaluation:
 
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
-        """One row a model, best RMSE first. Failed models come last, with the reason."""
+        """One row a model, best first. Failed models come last, with the reason."""
         board = self._scores(axis=(0, 1, 2)).droplevel(1)
         weights = observed_mean(self.forecaster.blend.weights(self.panel), axis=1)
         board["weight"] = pd.Series(weights, list(self.forecaster.members))
         board["seconds"] = pd.Series({c.name: c.seconds for c in self.candidates})
         for name, share in coverages(self.blended, self.actuals).items():
             board.loc[BLEND, name] = share
+        if self.windows.metric == "pinball":
+            board.loc[BLEND, "pinball"] = pinball(self.blended, self.actuals)
         reasons = {failure.name: f"failed: {failure.reason}" for failure in self.failures}
-        board = board.sort_values("rmse", kind="stable")
+        board = board.sort_values(of_means(self.windows.metric), kind="stable")
         board = board.reindex([*board.index, *reasons])
         return board.assign(status=[reasons.get(name, "ok") for name in board.index]).reset_index()
 

@@ -9,6 +9,7 @@ from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import INTERVALS
 from rollcast.forecasting.series.forecast import Forecast
+from rollcast.forecasting.settings.modelling import Metric
 
 Axes = int | tuple[int, ...] | None
 
@@ -62,6 +63,17 @@ def score(
     symmetric = np.where(miss == 0, 0, ratio(2 * miss, np.abs(actuals) + np.abs(forecasts)))
     scores |= {"mase": observed_mean(miss / scales, axis), "smape": observed_mean(symmetric, axis)}
     return {name: scores[name] for name in ("rmse", "mae", "mase", "smape", "wape", "bias")}
+
+
+def pinball(forecast: Forecast, actuals: Floats) -> float:
+    """The mean quantile loss, over the forecast's levels and the known actuals."""
+    misses = ((level, actuals - forecast.quantile(level)) for level in forecast.levels)
+    return float(np.mean([observed_mean(miss * (level - (miss < 0))) for level, miss in misses]))
+
+
+def of_means(metric: Metric | None) -> str:
+    """The score by which forecasts without quantiles rank. A median's pinball loss is MAE / 2."""
+    return "mae" if metric == "pinball" else metric or "rmse"
 
 
 def coverage(low: Floats, high: Floats, actuals: Floats) -> Floats:

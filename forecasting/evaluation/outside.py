@@ -11,7 +11,7 @@ import pandas as pd
 from rollcast.forecasting.arrays import Bools, Floats, Ints, ratio
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.evaluate import Evaluation
-from rollcast.forecasting.evaluation.metrics import score
+from rollcast.forecasting.evaluation.metrics import of_means, score
 from rollcast.forecasting.evaluation.windows import MIN_SCORED_HISTORY, Windows, windows_at
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.second_table import SideTable
@@ -37,7 +37,7 @@ class Outside:
     findings: tuple[Finding, ...]
 
     def compare(self, evaluation: Evaluation) -> pd.DataFrame:
-        """One leaderboard, on the cells for which every model has a forecast. Best RMSE first."""
+        """One leaderboard, on the cells for which every model has a forecast. Best first."""
         actuals = np.where(_all_known(self.forecasts), evaluation.actuals, np.nan)
         reference = score(evaluation.reference, actuals, evaluation.scales)["rmse"]
         board = []
@@ -49,7 +49,8 @@ class Outside:
                 figures = {metric: float(value) for metric, value in metrics.items()}
                 board.append({"model": name, "source": source, **figures})
         table = pd.DataFrame(board).assign(points=int((~np.isnan(actuals)).sum()))
-        return table.sort_values("rmse", kind="stable", ignore_index=True)
+        order = of_means(evaluation.windows.metric)
+        return table.sort_values(order, kind="stable", ignore_index=True)
 
 
 def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:

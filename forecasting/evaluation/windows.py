@@ -7,6 +7,7 @@ import numpy as np
 from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.settings.modelling import Metric
 
 MIN_SCORED_HISTORY = 2
 MIN_LATE_PERIODS = 3
@@ -18,15 +19,17 @@ class Windows:
     """A cutoff is the number of periods that a model sees. Cutoffs rise.
 
     `lead_in` is an earlier cutoff that is not scored. It gives weights one more window.
+    `metric` is what the user has asked to judge by, if anything.
     """
 
     cutoffs: tuple[int, ...]
     horizon: int
     lead_in: tuple[int, ...] = ()
+    metric: Metric | None = None
 
     @property
     def with_lead_in(self) -> "Windows":
-        return Windows((*self.lead_in, *self.cutoffs), self.horizon)
+        return Windows((*self.lead_in, *self.cutoffs), self.horizon, metric=self.metric)
 
     def actuals(self, panel: Panel) -> Floats:
         """What followed each cutoff, (windows, series, horizon).

@@ -98,13 +98,16 @@ class Announced(Record):
 
 
 class StoredDecision(BaseModel):
-    """Between champion and challenger. An RMSE is None where that recipe could not be scored."""
+    """Between champion and challenger. A figure is None where that recipe could not be scored."""
 
     promoted: bool
     champion_rmse: float | None
     challenger_rmse: float | None
     tolerance: float
     reason: str
+    metric: str = "rmse"
+    champion_score: float | None = None
+    challenger_score: float | None = None
 
 
 class StoredFinding(BaseModel):

@@ -36,29 +36,32 @@ def models_of(recipe: Recipe, named: Mapping[str, Model]) -> dict[str, Model]:
         return {}
 
 
-def blend_rmse(evaluation: Evaluation) -> float | None:
-    """None where the history is too short to backtest."""
-    rmse = float(evaluation.leaderboard.set_index("model").loc[BLEND, "rmse"])
-    return rmse if np.isfinite(rmse) else None
+def blend_score(evaluation: Evaluation | None, metric: str = "rmse") -> float | None:
+    """None where there is no evaluation, or the history is too short to backtest."""
+    figure = evaluation.leaderboard.set_index("model").loc[BLEND, metric] if evaluation else np.nan
+    return float(figure) if np.isfinite(figure) else None
 
 
 @dataclass(frozen=True)
 class Decision:
-    """An RMSE is None where that recipe could not be scored."""
+    """The scores are in `metric`, which decided. None: that recipe could not be scored."""
 
     promoted: bool
     champion_rmse: float | None
     challenger_rmse: float | None
     tolerance: float
     reason: str
+    metric: str
+    champion_score: float | None
+    challenger_score: float | None
 
     def figures(self) -> dict[str, Any]:
         return asdict(self)
 
     def finding(self) -> Finding:
         kind = "champion_replaced" if self.promoted else "champion_kept"
-        scores = {"champion_rmse": self.champion_rmse, "challenger_rmse": self.challenger_rmse}
-        return Finding(kind, 1, self.reason, scores)
+        figures = self.figures()
+        return Finding(kind, 1, figures.pop("reason"), figures)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,22 +125,26 @@ class Contest:
             old = evaluation(self.champion)
         except Failure:
             old = None
-        decision = self._decide(blend_rmse(old) if old else None, blend_rmse(new))
+        decision = self._decide(old, new, windows.metric or "rmse")
         if decision.promoted or old is None:
             return Verdict(new, recipe_of(self.challenger), decision, loser=old)
         return Verdict(old, recipe_of(self.champion), decision, loser=new)
 
-    def _decide(self, old: float | None, new: float | None) -> Decision:
+    def _decide(self, champion: Evaluation | None, challenger: Evaluation, metric: str) -> Decision:
+        old, new = blend_score(champion, metric), blend_score(challenger, metric)
+        promoted, reason = self._compare(old, new, metric)
+        rmse = blend_score(champion), blend_score(challenger)
+        return Decision(promoted, *rmse, self.tolerance, reason, metric, old, new)
+
+    def _compare(self, old: float | None, new: float | None, metric: str) -> tuple[bool, str]:
         if old is None or new is None:
-            reason = "The new models replace the champion's, which could not be backtested."
-            return Decision(True, old, new, self.tolerance, reason)
-        figures = f"backtest RMSE {new:,.5g} against the champion's {old:,.5g}"
+            return True, "The new models replace the champion's, which could not be backtested."
+        name = "pinball loss" if metric == "pinball" else metric.upper()
+        figures = f"backtest {name} {new:,.5g} against the champion's {old:,.5g}"
         worse = bool(new > old * (1 + self.tolerance))
         if worse and not self.force:
-            reason = (
+            return False, (
                 f"The champion's models ({', '.join(self.champion or {})}) stay. The new ones have "
                 f"{figures}, more than {self.tolerance * 100:g}% worse. --force takes them anyway."
             )
-            return Decision(False, old, new, self.tolerance, reason)
-        reason = f"The new models replace the champion's{' by force' * worse}, with {figures}."
-        return Decision(True, old, new, self.tolerance, reason)
+        return True, f"The new models replace the champion's{' by force' * worse}, with {figures}."

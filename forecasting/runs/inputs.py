@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -89,7 +89,7 @@ def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
         panel, windows = prepare(ingested, settings)
         tables = planners_tables(panel, settings)
     outside = None if against is None else read_outside(against, panel)
-    windows = windows if outside is None else outside.windows
+    windows = windows if outside is None else replace(outside.windows, metric=windows.metric)
     choices = settings.model_dump(mode="json", include=_CHOICES - {*PLANNERS_FILES})
     choices |= {"horizon": windows.horizon, "models": recipe_of(models)}
     if digests := code_digests(models.values()):

@@ -23,7 +23,7 @@ from rollcast.forecasting.publishing.records import (
 from rollcast.forecasting.publishing.saved_model import save_settings
 from rollcast.forecasting.publishing.summary import Summary
 from rollcast.forecasting.result import Result
-from rollcast.forecasting.runs.champion import Verdict, blend_rmse
+from rollcast.forecasting.runs.champion import Verdict, blend_score
 from rollcast.forecasting.runs.inputs import RELEASE, Inputs
 from rollcast.forecasting.runs.plan import RunPlan
 from rollcast.forecasting.runs.request import Request
@@ -127,7 +127,7 @@ def _training(run: Run, verdict: Verdict | None) -> Training:
         recipe=verdict.recipe,
         digest=run.inputs.digest,
         cutoff=run.inputs.cutoff,
-        rmse=blend_rmse(verdict.evaluation),
+        rmse=blend_score(verdict.evaluation),
         decision=verdict.decision and StoredDecision(**verdict.decision.figures()),
     )
 

@@ -1,6 +1,6 @@
 """Settings that say what to forecast with."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field
 
@@ -9,6 +9,7 @@ from rollcast.forecasting.settings.validation import Options, split_commas
 MAX_HORIZON = 10_000
 
 ModelChoice = str | dict[str, Any]
+Metric = Literal["rmse", "mae", "mase", "wape", "pinball"]
 
 
 class ModellingSettings(Options):
@@ -22,6 +23,10 @@ class ModellingSettings(Options):
 
     windows: int = Field(default=3, ge=1, le=100)
     """Rolling cutoffs in the backtest."""
+
+    metric: Metric | None = None
+    """What the blend's weights and the champion are judged by. By default, weights go by errors
+    relative to each series' size, and the champion by RMSE."""
 
     seed: int = Field(default=0, ge=0, lt=2**32)
     """The same data, settings and seed give the same numbers."""

@@ -25,7 +25,7 @@ class OperationSettings(Options):
     """The time zone of the schedule, such as Europe/Paris."""
 
     tolerance: float = Field(default=0.02, ge=0)
-    """Changed models replace the champion's unless their backtest RMSE is worse by this share."""
+    """Changed models replace the champion's unless their backtest is worse by this share."""
 
     webhook_env: str | None = None
     """The environment variable that holds a URL to tell how each run ended."""

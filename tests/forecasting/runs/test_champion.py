@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -63,3 +65,27 @@ def test_recurrent_models_are_told_from_baselines_whatever_wraps_them():
     assert [name for name, _ in contest.recurrent] == ["stl+lstm", "esn"]
     assert [name for name, _ in contest.baselines] == ["naive", "nnetar"]
     assert contest.entrants == contest.recurrent + contest.baselines
+
+
+def test_the_metric_decides_and_both_it_and_rmse_are_recorded():
+    values = seasonal_values(2, 60, noise=0) * [[1000], [1]]
+    panel, truth = panel_of(values), values[:, 48:]
+
+    def missing_by(*misses):
+        def model(history, horizon):
+            return truth[row := int(history.name[1:])] + misses[row]
+
+        return model
+
+    # One is a little worse on the large series, and far better on the small one.
+    entrants = lineup([missing_by(200, 0)]), lineup([missing_by(100, 50)])
+    decisions = {}
+    for metric in (None, "mase", "pinball"):
+        contest, windows = Contest(*entrants), replace(WINDOWS, metric=metric)
+        trained = [train(*entrant, panel, windows, seed=0) for entrant in contest.entrants]
+        decisions[metric] = contest.judge(trained, panel, windows).decision
+    assert (decisions[None].promoted, decisions["mase"].promoted) == (False, True)
+    assert decisions["mase"].challenger_rmse == pytest.approx(200 / np.sqrt(2))
+    scale = np.abs(values[0, 12:48] - values[0, :36]).mean()
+    assert decisions["mase"].challenger_score == pytest.approx(200 / scale / 2)
+    assert "backtest pinball loss" in decisions["pinball"].reason
