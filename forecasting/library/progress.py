@@ -8,12 +8,15 @@ from typing import TypeVar
 from joblib import cpu_count
 from tqdm import tqdm
 
+from rollcast.forecasting.parallel import one_blas_thread
+
 Value = TypeVar("Value")
 
 QUIET_SECONDS = 2.0
 TICK_SECONDS = 0.5
 
 
+@one_blas_thread()
 def with_progress(train: Callable[[str], Value], names: Sequence[str]) -> list[Value]:
     """Train each model on a thread. Quick work shows nothing, and neither does a log file."""
     bar = tqdm(
