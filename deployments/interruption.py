@@ -7,9 +7,8 @@ import threading
 import time
 from contextlib import suppress
 
-import psutil
-
 from rollcast.deployments import terminal
+from rollcast.forecasting.parallel import end_workers
 
 # Time for Prefect to record the end. Leaving sooner is safe: a run survives even `kill -9`.
 GRACE_SECONDS = 5
@@ -28,17 +27,9 @@ def _wait_then_exit(heard: int) -> None:
         pass
     # Models are about to fail for want of workers, which is no news.
     logging.getLogger("rollcast").setLevel(logging.CRITICAL)
-    _end_workers()
+    end_workers()
     time.sleep(GRACE_SECONDS)
-    _end_workers()
+    end_workers()
     with suppress(OSError):
         terminal.note("Interrupted.")
     os._exit(128 + number)
-
-
-def _end_workers() -> None:
-    for child in psutil.Process().children(recursive=True):
-        with suppress(psutil.NoSuchProcess, ProcessLookupError):
-            # The Prefect server has a session of its own, and stops once it has stored all.
-            if os.getsid(child.pid) == os.getsid(0):
-                child.terminate()

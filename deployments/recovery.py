@@ -1,6 +1,6 @@
 """What downtime and killed processes leave in Prefect, and how `rollcast serve` mends it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -8,6 +8,7 @@ from uuid import UUID
 from prefect.client.orchestration import SyncPrefectClient
 from prefect.client.schemas.filters import FlowRunFilter
 from prefect.client.schemas.objects import FlowRun, State, StateType
+from prefect.client.schemas.responses import DeploymentResponse
 from prefect.client.schemas.sorting import FlowRunSort
 from prefect.events.filters import EventFilter, EventNameFilter, EventResourceFilter
 from prefect.states import Cancelled, Crashed, Scheduled
@@ -32,6 +33,25 @@ class Recovery:
     client: SyncPrefectClient
     projects: Mapping[UUID, Settings]
     own_server: bool
+
+    def supersede(self, earlier: Sequence[DeploymentResponse]) -> list[str]:
+        """Remove what renamed projects left. Says how deployments differ from the last start's."""
+        now = {key: self.client.read_deployment(key) for key in self.projects}
+        served = {(one.flow_id, one.parameters["project"]): one.name for one in now.values()}
+        changes = set()
+        for old in earlier:
+            if old.id in now:
+                if _timetable(old) != _timetable(now[old.id]):
+                    changes.add(
+                        f"The schedule of {old.name} had changed, and is now the one in its file."
+                    )
+                continue
+            name = served.get((old.flow_id, str(old.parameters.get("project"))))
+            # On a shared server or a work pool, it may be someone else's.
+            if name and self.own_server and old.work_pool_name is None:
+                self.client.delete_deployment(old.id)
+                changes.add(f"Removed the deployments of {old.name}, which is now named {name}.")
+        return sorted(changes)
 
     def follow_moved_projects(self) -> None:
         """A run that is still owed holds the path that its project had when it was scheduled."""
@@ -102,3 +122,7 @@ class Recovery:
             flow_run_filter=FlowRunFilter.model_validate(conditions),
             sort=FlowRunSort.EXPECTED_START_TIME_ASC,
         )
+
+
+def _timetable(deployment: DeploymentResponse) -> list[object]:
+    return [(one.schedule, one.active) for one in deployment.schedules]

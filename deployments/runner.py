@@ -31,10 +31,14 @@ def run_deployments(
 ) -> None:
     """Returns after Ctrl-C or SIGTERM. Raises Failure if one of the servers stops."""
     runner = _Runner([deployment for deployment, _ in deployments])
-    projects = dict(zip(runner.register(), (settings for _, settings in deployments), strict=True))
     with get_client(sync_client=True) as client:
+        earlier = client.read_deployments()
+        settings = (settings for _, settings in deployments)
+        projects = dict(zip(runner.register(), settings, strict=True))
         own_server = any(server.title == "Prefect" for server in servers)
         recovery = Recovery(client, projects, own_server)
+        for change in recovery.supersede(earlier):
+            terminal.note(change)
         recovery.merge_missed_runs()
         recovery.follow_moved_projects()
         watch = _Watch(recovery, servers)

@@ -23,12 +23,17 @@ def deployments_of(file: Path, settings: Settings) -> list[RunnerDeployment]:
     values = form_values(settings)
     forms = [(retrain, values), (backtest, values), (forecast, {}), (rollback, {})]
     schedule = _schedule(file, settings, cleared=dict.fromkeys(values))
+    note = (
+        f"**The schedule and the form's values come from `{file.name}`. Change them there: "
+        "each start of `rollcast serve` undoes what was edited here.**"
+    )
     return [
         RunnerDeployment.from_flow(
             flow,
             name=project_name(settings),
             parameters={"project": str(file), **filled},
             schedule=schedule if flow is retrain else None,
+            description=f"{note}\n\n{flow.description}",
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
         for flow, filled in forms

@@ -4,7 +4,7 @@ from datetime import date
 
 from prefect import State
 
-from rollcast.flows.launch import Horizon, project_flow, supervise
+from rollcast.flows.launch import Horizon, Models, project_flow, supervise
 from rollcast.forecasting.runs.champion import Contest
 from rollcast.forecasting.runs.plan import RunPlan
 from rollcast.forecasting.runs.request import Request
@@ -36,7 +36,7 @@ def stages(request: Request) -> Status:
 def backtest(
     project: str,
     horizon: Horizon = None,
-    models: list[str] | None = None,
+    models: Models = None,
     as_of: date | None = None,
 ) -> State[Status]:
     """Score the models from rolling cutoffs and track them in MLflow. Nothing is published.
@@ -44,7 +44,6 @@ def backtest(
     Args:
         project: The project's settings file.
         horizon: Periods to forecast. Empty: as in the file.
-        models: Models to backtest and blend. Empty: as in the file.
         as_of: Use only the periods that were complete on this day.
     """
     form = {"horizon": horizon, "models": models, "as_of": as_of}

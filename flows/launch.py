@@ -11,11 +11,14 @@ from typing import Annotated, Any
 from prefect import Flow, State, tags
 from prefect.client.schemas import FlowRun
 from prefect.context import FlowRunContext
+from prefect.exceptions import TerminationSignal
 from prefect.states import Completed, Failed
 from prefect.task_runners import ThreadPoolTaskRunner
 from pydantic import Field
 
 from rollcast.forecasting.errors import Failure, Refusal
+from rollcast.forecasting.models.catalog import MODELS, WRAPPERS
+from rollcast.forecasting.parallel import end_workers
 from rollcast.forecasting.runs.announcing import unannounced
 from rollcast.forecasting.runs.notify import notify
 from rollcast.forecasting.runs.request import Request, form_values
@@ -24,6 +27,7 @@ from rollcast.forecasting.settings.file import read_project
 from rollcast.forecasting.settings.modelling import MAX_HORIZON
 from rollcast.tasks.artifacts import show
 from rollcast.tasks.follow import catch_up, follow
+from rollcast.tasks.form_wording import without_flags, without_tracebacks
 from rollcast.tasks.recover import close_abandoned_runs
 from rollcast.tasks.schedule import due_time, look_again
 from rollcast.tasks.stage import explained
@@ -33,6 +37,11 @@ from rollcast.tasks.tracking_store import running_ui
 TASKS_AT_ONCE = 4
 
 Horizon = Annotated[int, Field(ge=1, le=MAX_HORIZON)] | None
+_MODELS_HELP = (
+    f"Models to backtest and blend. Empty: as in the file. Choose from {', '.join(MODELS)}. "
+    f"These go before a model, as in stl+ets: {', '.join(WRAPPERS)}."
+)
+Models = Annotated[list[str] | None, Field(description=_MODELS_HELP)]
 
 _LAUNCHED: ContextVar[Request | None] = ContextVar("request", default=None)
 _ENDINGS: dict[type, str] = {Held: "held", Stale: "stale", Refusal: "refused", Failure: "failed"}
@@ -77,6 +86,8 @@ def supervise(
     """Run the stages with the project locked. The state is named for the way that they ended."""
     # Prefect forwards this logger to its UI, but leaves it at Python's default level.
     logging.getLogger("rollcast").setLevel(logging.INFO)
+    for logger in ("prefect.flow_runs", "prefect.task_runs"):
+        logging.getLogger(logger).addFilter(without_tracebacks)
     flow_run, request = _flow_run(), _LAUNCHED.get()
     try:
         with explained():
@@ -86,14 +97,19 @@ def supervise(
             request = replace(request, due=due_time(flow_run))
             publishes = publishes and not request.trial
             status = carry_out(request, stages, publishes=publishes, catches_up=catches_up)
+    except TerminationSignal:
+        # Prefect is about to wait for every task.
+        end_workers()
+        raise
     except (Refusal, Failure) as error:
         ending = next(name for kind, name in _ENDINGS.items() if isinstance(error, kind))
         message = str(error) + " It will look again tomorrow." * look_again(flow_run)
         if publishes:
             _tell(project, request, ending, message)
-        return Failed(name=ending.capitalize(), message=message, data=error)
+        return Failed(name=ending.capitalize(), message=without_flags(message), data=error)
     show(request.store.name, status)
-    return Completed(name=status.name.capitalize(), message=status.message, data=status)
+    message = without_flags(status.message)
+    return Completed(name=status.name.capitalize(), message=message, data=status)
 
 
 def carry_out(

@@ -5,7 +5,7 @@ from datetime import date
 from prefect import State
 
 from rollcast.flows.forecast import republish
-from rollcast.flows.launch import Horizon, project_flow, supervise
+from rollcast.flows.launch import Horizon, Models, project_flow, supervise
 from rollcast.forecasting.runs.plan import plan_retraining, undone_by
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.status import Status
@@ -44,7 +44,7 @@ def stages(request: Request) -> Status:
 def retrain(
     project: str,
     horizon: Horizon = None,
-    models: list[str] | None = None,
+    models: Models = None,
     as_of: date | None = None,
     force: bool = False,
     publish: bool = False,
@@ -56,7 +56,6 @@ def retrain(
     Args:
         project: The project's settings file.
         horizon: Periods to forecast. Empty: as in the file.
-        models: Models to backtest and blend. Empty: as in the file.
         as_of: Replay the past, with only the periods that were complete on this day.
         force: Publish even if nothing changed, the data looks broken or new models do worse.
         publish: Publish even though this form differs from the file.

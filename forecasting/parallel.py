@@ -1,15 +1,17 @@
 """Work spread over this machine's cores, or a cluster's."""
 
 import logging
+import os
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
-from threading import Lock
+from threading import Lock, Thread
 from typing import Any, TypeVar
 
+import psutil
 from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
@@ -68,7 +70,13 @@ def map_processes(
     """
     # joblib would run a single job in this process, where a library that changes
     # the warning filters would change them for every thread.
-    workers = Parallel(n_jobs=max(effective_n_jobs(-1), 2), return_as="generator", max_nbytes=None)
+    workers = Parallel(
+        n_jobs=max(effective_n_jobs(-1), 2),
+        return_as="generator",
+        max_nbytes=None,
+        initializer=_end_with,
+        initargs=(os.getpid(),),
+    )
     values, reported = [], time.monotonic()
     try:
         for value in workers(map(delayed(function), items)):
@@ -81,6 +89,26 @@ def map_processes(
             f"A worker process died ({label}). Give it more memory, or leave that model out."
         ) from error
     return values
+
+
+def end_workers() -> None:
+    """A thread that waits for them then fails at once."""
+    for child in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess, ProcessLookupError):
+            # A Prefect server has a session of its own, and stops once it has stored all.
+            if os.getsid(child.pid) == os.getsid(0):
+                child.terminate()
+
+
+def _end_with(parent: int) -> None:
+    """Left to itself, a worker outlives a killed run by five minutes, and holds its pipes open."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    Thread(target=watch, daemon=True).start()
 
 
 def chunks(count: int, size: int) -> list[slice]:

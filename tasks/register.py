@@ -1,6 +1,7 @@
 """The MLflow registry: one model version a publication, and `@champion` on the current one."""
 
 import json
+from contextlib import suppress
 from importlib.metadata import distributions
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,6 +22,7 @@ from rollcast.tasks.track import PROJECT_TAG, client_of, create_parent
 ALIAS = "champion"
 _ID_TAG = "publication_id"
 _UNCOMMITTED_TAG = "uncommitted"
+_WITHDRAWN_TAG = "withdrawn"
 _MODEL = "model"
 _USAGE = "Give predict() a table of history. It returns the forecast table."
 
@@ -49,11 +51,22 @@ def update_registry(request: Request) -> None:
         else:
             if _UNCOMMITTED_TAG in version.tags:
                 client.delete_model_version_tag(store.name, version.version, _UNCOMMITTED_TAG)
+            _mark(client, version, withdrawn=publications[key].standing == "withdrawn")
             obsolete = request.settings.keep is not None and not publications[key].model.exists()
         # A model stays while someone's own alias points at it.
         if obsolete and not _aliases(client, version):
             get_artifact_repository(str(version.source), client.tracking_uri).delete_artifacts()
             client.delete_model_version(store.name, version.version)
+
+
+def _mark(client: MlflowClient, version: ModelVersion, *, withdrawn: bool) -> None:
+    """The version and its run. The version comes last, since it says what is left to do."""
+    mark = str(withdrawn).lower()
+    if version.tags.get(_WITHDRAWN_TAG, "false") != mark:
+        # A user may have deleted the run.
+        with suppress(MlflowException):
+            client.set_tag(str(version.run_id), _WITHDRAWN_TAG, mark)
+        client.set_model_version_tag(version.name, version.version, _WITHDRAWN_TAG, mark)
 
 
 def _refilled(request: Request) -> dict[str, ModelVersion]:

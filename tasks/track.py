@@ -34,7 +34,7 @@ from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run, StagedRun
 from rollcast.forecasting.tables.formats import write_table
 from rollcast.forecasting.tables.permissions import limit_readers
-from rollcast.tasks.links import prefect_url, save_views
+from rollcast.tasks.links import download_links, prefect_url, save_views
 from rollcast.tasks.plots import save_step_plots
 from rollcast.tasks.stage import stage
 from rollcast.tasks.tracking_runs import metrics, params, start_child
@@ -43,6 +43,7 @@ from rollcast.tasks.tracking_store import experiment_id, open_store
 MAX_TAG_LENGTH = 5000
 # Tells this workspace's runs and models from those of another that shares the server.
 PROJECT_TAG = "project_id"
+_NOTE = "mlflow.note.content"
 _KINDS = {"published": "retrain", "replayed": "replay", "trial": "trial", "evaluated": "backtest"}
 
 
@@ -62,10 +63,13 @@ def create_parent(request: Request, name: str, tags: dict[str, str]) -> MlflowRu
 def tracked(request: Request, inputs: Inputs, plan: RunPlan) -> Iterator[Run]:
     """The parent run. If MLflow misses its end, the next run closes it."""
     run = start_tracking(request, inputs, plan)
-    status = "FAILED"
+    status = "KILLED"
     try:
         yield run
         status = "FINISHED"
+    except Exception:
+        status = "FAILED"
+        raise
     finally:
         with suppress(Exception):
             client_of(request).set_terminated(run.mlflow_id, status)
@@ -76,12 +80,7 @@ def start_tracking(request: Request, inputs: Inputs, plan: RunPlan) -> Run:
     kind = "forecast" if plan.reuses else _KINDS[plan.destination]
     tags = {"run_kind": kind, "mlflow.source.name": f"rollcast {RELEASE}"}
     if url := prefect_url(Path(request.settings.workspace)):
-        note = f"[Open this run in Prefect]({url})"
-        tags |= {
-            "prefect_run_id": str(flow_run.id),
-            "prefect_url": url,
-            "mlflow.note.content": note,
-        }
+        tags |= {"prefect_run_id": str(flow_run.id), "prefect_url": url, _NOTE: _note(url, {})}
     parent = create_parent(request, f"{inputs.cutoff} {kind}", tags).info.run_id
     choices = inputs.choices | {"models": ", ".join(inputs.models)}
     client_of(request).log_batch(parent, params=params(choices | _data_options(inputs)))
@@ -108,7 +107,7 @@ def track(run: Run, staged: StagedRun, verdict: Verdict | None = None) -> None:
         if verdict is not None:
             parent = client.get_run(run.mlflow_id)
             _log_children(client, parent, run, verdict)
-            save_views(client, parent.info.experiment_id, run.mlflow_id)
+            save_views(client, parent.info.experiment_id, parent)
             # RMSE leads, because MLflow's comparison opens on the metric that was logged first.
             figures = _scores(verdict.evaluation, BLEND) | figures
             write_table(staged.leaderboard, folder / LEADERBOARD)
@@ -126,10 +125,17 @@ def track(run: Run, staged: StagedRun, verdict: Verdict | None = None) -> None:
         if (file := staged.publication.folder / name).exists():
             client.log_artifact(run.mlflow_id, str(file))
     tags = {"findings": " ".join(finding.message for finding in staged.findings)[:MAX_TAG_LENGTH]}
+    url = prefect_url(Path(run.request.settings.workspace))
+    tags[_NOTE] = _note(url, download_links(run.mlflow_id, staged.publication.folder))
     if verdict is not None and (decision := verdict.decision) is not None:
         figures |= decision.figures()
         tags["decision"] = decision.reason
     client.log_batch(run.mlflow_id, metrics(figures), tags=[RunTag(*tag) for tag in tags.items()])
+
+
+def _note(prefect: str | None, downloads: dict[str, str]) -> str:
+    links = downloads | ({"Open this run in Prefect": prefect} if prefect else {})
+    return " · ".join(f"[{label}]({url})" for label, url in links.items())
 
 
 def _log_children(client: MlflowClient, parent: MlflowRun, run: Run, verdict: Verdict) -> None:

@@ -17,13 +17,13 @@ def chromium_path():
 
 
 @contextmanager
-def browser_page(width=1440, height=1000):
+def browser_page(width=1440, height=1000, **options):
     """A Playwright page, with a deadline that a loaded machine can meet."""
     path = chromium_path()
     with (
         sync_playwright() as playwright,
         playwright.chromium.launch(executable_path=path) as browser,
     ):
-        page = browser.new_page(viewport={"width": width, "height": height})
+        page = browser.new_page(viewport={"width": width, "height": height}, **options)
         page.set_default_timeout(180_000)
         yield page
