@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from rollcast.forecasting.ingest.assembly import assemble
 from rollcast.forecasting.ingest.ingested import Ingested
+from rollcast.forecasting.ingest.joined_drivers import with_joined_drivers
 from rollcast.forecasting.ingest.layouts import arrange
 from rollcast.forecasting.ingest.outline import repeat_labels
 from rollcast.forecasting.ingest.questions import asking_at_once
@@ -11,7 +12,7 @@ from rollcast.forecasting.ingest.sections import title_sections
 from rollcast.forecasting.ingest.sources import read_source
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.frames import Frame
-from rollcast.forecasting.tables.table import Table
+from rollcast.forecasting.tables.table import Table, folded
 
 __all__ = ["Ingested", "ingest"]
 
@@ -29,10 +30,15 @@ def ingest(settings: DataSettings, frame: Frame | None = None) -> Ingested:
             tables[settings.sheet] = (
                 table if settings.verbatim else repeat_labels(title_sections(table))
             )
-        return assemble(arrange(tables[settings.sheet], settings), settings)
+        table = tables[settings.sheet]
+        if settings.joins_drivers:
+            held = {folded(column.name) for column in table.columns}
+            drivers = [name for name in settings.drivers if folded(name) in held]
+            settings = settings.model_copy(update={"drivers": drivers})
+        return assemble(arrange(table, settings), settings)
 
     ingested = asking_at_once(read, settings)
     # The table is several times the panel's size, and Arrow would keep that memory for itself.
     tables.clear()
     pa.default_memory_pool().release_unused()
-    return ingested
+    return with_joined_drivers(ingested, settings) if settings.joins_drivers else ingested

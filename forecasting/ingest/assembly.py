@@ -9,6 +9,7 @@ from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.absence import barely_loaded, fill_zeros, infer_absent, silences
+from rollcast.forecasting.ingest.categories import category_flags
 from rollcast.forecasting.ingest.cells import Cells
 from rollcast.forecasting.ingest.edges import complete_span, refuse_stray_dates
 from rollcast.forecasting.ingest.frequency import choose_calendar
@@ -36,7 +37,7 @@ from rollcast.forecasting.tables.numbers import Numbers, read_numbers
 from rollcast.forecasting.tables.wording import counted, listed_series, quoted, series_finding
 
 _PLANNING_REACH = np.timedelta64(5 * 365, "D")
-_NOT_CHOICES = {"data", "query", "source_env", "as_of"}
+_NOT_CHOICES = {"data", "query", "source_env", "as_of", "drivers_file", "drivers_query"}
 
 
 def assemble(rows: Rows, settings: DataSettings) -> Ingested:
@@ -56,18 +57,15 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
         amounts, marking = without_markers(rows, amounts, series, summing=summing)
         findings += marking
     valued = ~np.isnan(amounts)
-    drivers = read_numbers(rows.table, list(rows.drivers.values()), settings, switches=True)
-    known = np.asarray(~np.isnan(drivers.values).all(axis=0)) if rows.drivers else None
+    drivers = _drivers(rows, settings)
+    known = np.any([~np.isnan(row) for row in drivers.values()], axis=0) if drivers else None
     cells, length, reach, placing = _place(rows, series, keys, amounts, known, settings)
     timeline, units = cells.timeline, units_of_series(unit_columns, series, len(keys))
 
     values, combining = cells.fill(amounts, length, settings.aggregate)
     findings += placing + combining + _blank_rows(cells, valued, length, settings)
     blank = cells.mark(~valued, length)
-    driver_values = {
-        name: cells.fill(row, reach, "mean")[0]
-        for name, row in zip(rows.drivers, drivers.values, strict=True)
-    }
+    driver_values = {name: cells.fill(row, reach, "mean")[0] for name, row in drivers.items()}
     timeline = sized_by_values(timeline, values, settings)
     grace = settings.grace or timeline.default_grace
     panel = Panel(values, cells.keys, timeline, grace, driver_values)
@@ -83,7 +81,7 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
         units = units[begun]
         dropping.append(partial)
     filling = fill_zeros(panel.values, blank, timeline, grace) if absent == "zero" else []
-    panel = replace(panel, drivers=_without_empty_future(panel))
+    panel = replace(panel, drivers=without_empty_future(panel))
     findings += dropping + filling + silences(panel, absent)
     choices = rows.choices | {
         "frequency": timeline.frequency,
@@ -99,6 +97,20 @@ def assemble(rows: Rows, settings: DataSettings) -> Ingested:
     pinned = given | {name: choice for name, choice in choices.items() if choice is not None}
     noticed = (*rows.table.findings, *numbers.findings, *findings)
     return Ingested(panel, noticed, pinned, rows.unused, units)
+
+
+def _drivers(rows: Rows, settings: DataSettings) -> dict[str, Floats]:
+    flags = {
+        name: found
+        for name, column in rows.drivers.items()
+        if name != settings.available and (found := category_flags(rows.table, name, column))
+    }
+    # Read together, so that one column's decimal mark settles another's.
+    plain = [column for name, column in rows.drivers.items() if name not in flags]
+    numbers, drivers = iter(read_numbers(rows.table, plain, settings, switches=True).values), {}
+    for name in rows.drivers:
+        drivers |= flags.get(name) or {name: next(numbers)}
+    return drivers
 
 
 def _values(rows: Rows, settings: DataSettings) -> Numbers:
@@ -178,7 +190,7 @@ def _real_series(panel: Panel, settings: DataSettings) -> tuple[Bools, list[Find
     return ~(empty | totals), findings
 
 
-def _without_empty_future(panel: Panel) -> dict[str, Floats]:
+def without_empty_future(panel: Panel) -> dict[str, Floats]:
     known = [np.flatnonzero(~np.isnan(driver).all(axis=0)) for driver in panel.drivers.values()]
     reach = max([panel.length, *(int(columns[-1]) + 1 for columns in known if len(columns))])
     return {name: driver[:, :reach] for name, driver in panel.drivers.items()}

@@ -30,6 +30,7 @@ class Ingested:
         pinned: Settings with which later data is read the same way, or refused.
         unused: The columns that were not read.
         units: For each series, a column for each currency or unit that varies in the table.
+        joined: What was used of the drivers file or query, if there is one.
     """
 
     panel: Panel
@@ -37,6 +38,7 @@ class Ingested:
     pinned: dict[str, Any] = field(default_factory=dict)
     unused: tuple[str, ...] = ()
     units: pd.DataFrame = field(default_factory=pd.DataFrame)
+    joined: pd.DataFrame | None = None
 
     @property
     def value_name(self) -> str:

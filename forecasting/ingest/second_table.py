@@ -130,8 +130,8 @@ class SideTable:
         series = listed_series(first, np.zeros(1, int))
         self.refuse_any(unknown, f"names {series}, which is not in the data. {remedy}")
 
-    def periods(self, column: Column) -> Ints:
-        """The panel's column for each line."""
+    def periods(self, column: Column, *, skip_weekends: bool = False) -> Ints:
+        """The panel's column for each line. A weekend that is skipped gets -1."""
         with _remedy("Write dates as 2025-03-31."):
             periods = read_periods(self.table, [column], self._settings)
         periods = on_last_days(periods, getattr(self.panel.timeline, "calendar", None))
@@ -148,6 +148,8 @@ class SideTable:
             )
         if self.panel.timeline.weekdays_only:
             weekend = ~np.is_busday(periods.stamps.astype("M8[D]"))
+            if skip_weekends:
+                return np.where(weekend, -1, self.panel.timeline.columns(periods.stamps))
             self.refuse_any(weekend, "is on a weekend, and the data has weekdays only. Remove it.")
         return self.panel.timeline.columns(periods.stamps)
 

@@ -44,9 +44,10 @@ def backtest(data: Data, **options: Any) -> Backtest:
 def _evaluated(data: Data, options: dict[str, Any]) -> tuple[Evaluation, Ingested, Settings]:
     choices = model_choices(options.pop("models", None))
     settings, frame = settings_for(data, options)
-    models = lineup(choices)
+    lineup(choices)  # A misspelt model is refused before any data is read.
     ingested = ingest(settings, frame)
     panel, windows = prepare(ingested, settings)
+    models = lineup(choices, panel)
     trained = with_progress(
         lambda name: train(name, models[name], panel, windows, seed=settings.seed), list(models)
     )

@@ -35,6 +35,7 @@ class _Keywords(Settings):
     overrides: Place | None = None  # type: ignore[assignment]
     events: Place | None = None  # type: ignore[assignment]
     budget: Place | None = None  # type: ignore[assignment]
+    drivers_file: Place | None = None  # type: ignore[assignment]
     out: Place | None = None  # type: ignore[assignment]
 
 

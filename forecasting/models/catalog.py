@@ -35,6 +35,7 @@ MODELS = {
     "lstm": Entry("recurrent.networks:LSTM", "A gated network. Many related series."),
     "gru": Entry("recurrent.networks:GRU", "A lighter gated network. Many related series."),
     "nnetar": Entry("recurrent.networks:NNETAR", "A feed-forward network. Nonlinear cycles."),
+    "trees": Entry("trees.model:Trees", "Boosted trees. Many daily or weekly series, drivers."),
     "ensemble": Entry("ensemble.model:Ensemble", "500 small networks, filtered. A few series."),
     "croston": Entry("intermittent:Croston", "Demand size over the wait for it. Steady spares."),
     "tsb": Entry("intermittent:TSB", "Demand size times its chance. Items that die out."),
@@ -44,6 +45,7 @@ MODELS = {
     "dlm": Entry("dlm:DLM", "A regression whose coefficients move. Gaps, changing drivers."),
     "tbats": Entry("tbats:TBATS", "Fourier seasons of any length. Slow: a few series.", "tbats"),
     "prophet": Entry("prophet:Prophet", "Trend, seasons and holidays. Daily data.", "prophet"),
+    "chronos": Entry("chronos:Chronos", "Chronos-2, pre-trained. Slow. Takes drivers.", "chronos"),
 }
 WRAPPERS = {
     "drivers": Entry(

@@ -21,13 +21,20 @@ EFFECTS = "effects"
 
 
 class Drivers(Wrapper):
-    """A member that `takes_drivers` is given them, and loses only the calendar and closed days."""
+    """A member that `takes_drivers` is given them, and loses only the calendar and closed days.
+
+    One that `reads_drivers` is given them too, to find what the effects have missed.
+    """
 
     name = "drivers"
 
     @property
-    def _passes_drivers(self) -> bool:
+    def _leaves_effects(self) -> bool:
         return getattr(self.inner, "takes_drivers", False)
+
+    @property
+    def _passes_drivers(self) -> bool:
+        return self._leaves_effects or getattr(self.inner, "reads_drivers", False)
 
     def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
         return next(self.fit_rolling(panel, [panel.length], horizon=horizon, seed=seed)).state
@@ -39,8 +46,9 @@ class Drivers(Wrapper):
             fits = self.inner.fit_rolling(panel, cutoffs, horizon=horizon, seed=seed)
             yield from (Fitted(self, fitted.state) for fitted in fits)
             return
-        key = EFFECTS, self._passes_drivers, horizon, *cutoffs
+        key = EFFECTS, self._leaves_effects, horizon, *cutoffs
         plain = panel.once(key, partial(self._rolling_baseline, panel, cutoffs, horizon))
+        plain = self._given(plain, effects_of(panel), panel, horizon)
         fits = self.inner.fit_rolling(plain, cutoffs, horizon=horizon, seed=seed)
         for cutoff, fitted in zip(cutoffs, fits, strict=True):
             yield Fitted(self, fitted.state | {EFFECTS: effects_of(panel.until(cutoff))})
@@ -51,6 +59,7 @@ class Drivers(Wrapper):
         if EFFECTS not in state:
             return self.inner.forecast(state, panel, horizon)
         plain, ahead = self._without(state[EFFECTS], panel, horizon)
+        plain = self._given(plain, state[EFFECTS], panel, horizon)
         return ahead.on(self._baseline(state, plain, horizon))
 
     def reforecast(
@@ -70,39 +79,39 @@ class Drivers(Wrapper):
 
     def _without(self, effects: State, panel: Panel, horizon: int) -> tuple[Panel, Ahead]:
         """Every model of a blend holds the same effects, so they are taken out once for all."""
-        passes = self._passes_drivers
+        leaves = self._leaves_effects
 
         def compute() -> tuple[Panel, Ahead]:
-            values, ahead = taken_out(_of_calendar(effects) if passes else effects, panel, horizon)
-            drivers = _expected(effects, panel, horizon) if passes else {}
-            return panel.holding(values, drivers=drivers), ahead
+            values, ahead = taken_out(_of_calendar(effects) if leaves else effects, panel, horizon)
+            return panel.holding(values, drivers={}), ahead
 
         digest = hashlib.sha256(effects["slopes"].tobytes()).digest()
-        return panel.once((EFFECTS, digest, passes, horizon), compute)
+        return panel.once((EFFECTS, digest, leaves, horizon), compute)
 
     def _rolling_baseline(self, panel: Panel, cutoffs: Sequence[int], horizon: int) -> Panel:
         """The inner model may carry work forward, so it gets one history for all cutoffs. Each
         stretch of it is adjusted by the effects known at the first cutoff that sees it."""
-        baseline, drivers = panel.values.copy(), {}
+        baseline = panel.values.copy()
         for cutoff in reversed(cutoffs):
             past = panel.until(cutoff)
             baseline[:, :cutoff] = self._without(effects_of(past), past, horizon)[0].values
-        if self._passes_drivers:
-            drivers = _expected(effects_of(panel), panel, horizon)
-        return panel.holding(baseline, drivers=drivers)
+        return panel.holding(baseline, drivers={})
+
+    def _given(self, plain: Panel, effects: State, panel: Panel, horizon: int) -> Panel:
+        """With the drivers of `panel` if the member wants them, and a whole horizon of each."""
+        if not (self._passes_drivers and panel.drivers):
+            return plain
+        drivers = {
+            name: with_expected_future(driver, effects["kinds"][name], panel, horizon)
+            for name, driver in panel.drivers.items()
+            if name in effects["kinds"]
+        }
+        return plain.holding(plain.values, drivers=drivers)
 
 
 def _of_calendar(effects: State) -> State:
     days = np.arange(effects["slopes"].shape[1]) >= len(effects["drivers"])
     return effects | {name: effects[name] * days for name in ("slopes", "variances")}
-
-
-def _expected(effects: State, panel: Panel, horizon: int) -> dict[str, Floats]:
-    return {
-        name: with_expected_future(driver, effects["kinds"][name], panel, horizon)
-        for name, driver in panel.drivers.items()
-        if name in effects["kinds"]
-    }
 
 
 def _has_effects(panel: Panel) -> bool:

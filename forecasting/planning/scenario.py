@@ -14,7 +14,7 @@ from rollcast.forecasting.planning.workings import Workings
 from rollcast.forecasting.series.columns import ALL
 from rollcast.forecasting.series.hierarchy import TOTAL, hierarchy_of
 from rollcast.forecasting.series.table import period_table
-from rollcast.forecasting.series.usual import CATEGORY
+from rollcast.forecasting.series.usual import CATEGORY, NO_CATEGORY
 from rollcast.forecasting.settings.validation import suggestion
 from rollcast.forecasting.tables.table import Column, folded
 from rollcast.forecasting.tables.wording import quoted
@@ -102,7 +102,7 @@ def _values(
     kinds = {d.partition(CATEGORY)[2]: d for d in panel.drivers if d.startswith(name + CATEGORY)}
     chosen, absolute = texts.map(folded), np.full(len(texts), np.nan)
     file.refuse_any(
-        np.asarray(~chosen.isin(["", "none", *map(folded, kinds)])),
+        np.asarray(~chosen.isin([*NO_CATEGORY, *map(folded, kinds)])),
         f"has a {quoted(name)} that the data lacks. Choose from: {', '.join(kinds)}, none.",
     )
     return [

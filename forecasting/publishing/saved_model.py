@@ -25,7 +25,7 @@ from rollcast.forecasting.settings.operations import OperationSettings
 
 _SETTINGS = "settings.json"
 # These say where one run found its data. The model is handed a table, and reads all of it.
-_SOURCE = {"data", "query", "source_env", "sheet", "encoding", "as_of"}
+_SOURCE = {"data", "query", "drivers_query", "source_env", "sheet", "encoding", "as_of"}
 _LEFT_OUT = {*_SOURCE, *OperationSettings.model_fields}
 
 
@@ -59,7 +59,8 @@ def save_settings(
     chosen = settings.model_dump(mode="json", exclude_defaults=True) | ingested.pinned
     options = {name: value for name, value in chosen.items() if name not in _LEFT_OUT}
     options["horizon"] = horizon
-    for name, table in tables.items():
+    joined = {} if ingested.joined is None else {"drivers_file": ingested.joined}
+    for name, table in (tables | joined).items():
         options[name] = f"{name}.parquet"
         table.to_parquet(folder / options[name], index=False)
     _SavedSettings(settings=options).write(folder / _SETTINGS)

@@ -82,12 +82,13 @@ class Inputs:
 
 
 def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
-    models = lineup(settings.models)
+    lineup(settings.models)  # A misspelt model is refused before any data is read.
     with at_rest(settings) as stamps:
         data_files = input_files(settings, "data")
         ingested = ingest(settings)
         panel, windows = prepare(ingested, settings)
         tables = planners_tables(panel, settings)
+    models = lineup(settings.models, panel)
     outside = None if against is None else read_outside(against, panel)
     windows = windows if outside is None else replace(outside.windows, metric=windows.metric)
     choices = settings.model_dump(mode="json", include=_CHOICES - {*PLANNERS_FILES})

@@ -17,6 +17,7 @@ _OF_ANOTHER = re.compile(r"comp|rival|other|market|fuel|gas|oil|index|relative",
 _PROMOTION = re.compile(r"promo|deal|discount|markdown|coupon|feature|display|rabatt", re.I)
 # Each value of a category is a driver of its own, named as in promo_type=leaflet.
 CATEGORY = "="
+NO_CATEGORY = ("", "-", "0", "false", "n", "n/a", "na", "nan", "no", "none", "null")
 # An event is off at least this often.
 EVENT_OFF_SHARE = 0.25
 # Shoppers get used to a price. After this share of a year, or these periods, an old one

@@ -76,6 +76,12 @@ class DataSettings(Options):
     drivers: Annotated[list[str], ColumnNames] = Field(default=[])
     """Columns known ahead, such as price. Future rows hold these and leave the value empty."""
 
+    drivers_file: str | None = None
+    """A second table that holds some of the drivers, with a period and any of the keys."""
+
+    drivers_query: str | None = None
+    """A SQL query that returns such a table, from the database of `source_env`."""
+
     available: str | None = None
     """A column that is false or 0 where there was no stock, so that demand is unknown."""
 
@@ -132,6 +138,10 @@ class DataSettings(Options):
         """The columns that are read beside the value, and kept as the panel's drivers."""
         return [*self.drivers, *filter(None, [self.available])]
 
+    @property
+    def joins_drivers(self) -> bool:
+        return bool(self.drivers_file or self.drivers_query)
+
     def is_heading(self, cell: str) -> bool:
         """Whether a cell marks the header for certain. In a history, none does."""
         return False
@@ -161,6 +171,8 @@ class DataSettings(Options):
                 "Put the database URL in that variable"
             )
         check_urls({name: getattr(self, name, None) for name in PATH_SETTINGS})
+        if self.drivers_file and self.drivers_query:
+            raise ValueError("The settings name both a drivers file and a drivers query. Keep one")
         if self.data is not None and self.query is not None:
             raise ValueError("The settings name both a data file and a query. Keep one")
         return self

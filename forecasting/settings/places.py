@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-PATH_SETTINGS = ("data", "workspace", "out", "overrides", "events", "budget")
+PATH_SETTINGS = ("data", "workspace", "out", "overrides", "events", "budget", "drivers_file")
 # Each scheme, and the package through which fsspec speaks it.
 CLOUDS = {"s3": "s3fs", "gs": "gcsfs", "az": "adlfs"}
 

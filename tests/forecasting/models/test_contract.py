@@ -26,7 +26,11 @@ TINY = {
     "dlm": {"harmonics": 1},
     "tbats": {"seasons": [], "box_cox": False, "trend": False, "arma": False},
 }
-NAMES = [*MODELS, *(f"{wrapper}+theta" for wrapper in WRAPPERS)]
+# Chronos-2 is a large download, and has tests of its own.
+NAMES = [
+    *(name for name in MODELS if name != "chronos"),
+    *(f"{wrapper}+theta" for wrapper in WRAPPERS),
+]
 LENGTH, CUTOFF, HORIZON = 60, 54, 8
 NORMAL, GAPPY, NEGATIVE, HUGE, SPARSE, CONSTANT, ZERO, SHORT, SINGLE, EMPTY = range(10)
 
