@@ -20,6 +20,7 @@ test-slow: .venv/installed-dev
 
 benchmark: .venv/installed-dev benchmarks/.peers/installed
 	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.business
 
 lint: .venv/installed-dev .namespace
 	$(BIN)/ruff check .
