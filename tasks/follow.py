@@ -37,7 +37,7 @@ def copy_table(request: Request, out: str, version: int | None) -> str | None:
     store = request.store
     replays = (p for p in store.publications() if p.standing == "replayed" and p.version == version)
     publication = next(replays, None) or store.current()
-    return publication and copy_out(publication, out, request.settings)
+    return copy_out(publication, out, request.settings) if publication else None
 
 
 def follow(request: Request, status: Status) -> Status:

@@ -55,7 +55,7 @@ def _post(url: str, fields: dict[str, Any]) -> str | None:
     class Unredirected(HTTPRedirectHandler):
         """urllib would follow with a GET, which carries no message and may well get a 200."""
 
-        def redirect_request(self, *_: Any) -> None:  # type: ignore[override]
+        def redirect_request(self, *_: Any) -> None:
             return None
 
     wait = 0.0

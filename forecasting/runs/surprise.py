@@ -84,7 +84,8 @@ def surprises(
     added, width = new.length - expected.start, delivery_width(new, expected)
     widths = sorted({width, 1}, reverse=True)
     zeros = MOST_TAKEN_FOR_ZERO if absent_is_zero else MOST_MISSING
-    for each, (is_silent, limit) in product(widths, [(np.isnan, MOST_MISSING), (_is_zero, zeros)]):
+    limits = {_is_blank: MOST_MISSING, _is_zero: zeros}
+    for each, (is_silent, limit) in product(widths, limits.items()):
         if fault := _silence(new, expected, seen, each, is_silent, limit):
             return fault
     totals = _Totals(new, expected, seen, margins, _span(new, width) + added)
@@ -219,7 +220,7 @@ class _Totals:
             guesses.append(guess)
         misses = ratio(np.abs(sums - guesses[0]), np.minimum(sums, guesses[0]))[:-width]
         misses = misses[np.isfinite(misses)]
-        factor = 1 + self.margins.history * np.median(misses) if len(misses) else 1
+        factor = 1 + self.margins.history * float(np.median(misses)) if len(misses) else 1
         centres = (float(guess[-1]) for guess in guesses if np.isfinite(guess[-1]))
         return [(centre / factor, centre, centre * factor) for centre in centres]
 
@@ -228,6 +229,10 @@ def _span(panel: Panel, width: int) -> int:
     """The periods that count as precedent, and one more cycle to compare them with."""
     cycle = int(panel.timeline.whole_cycles.max())
     return max(PRECEDENT_CYCLES * cycle, PRECEDENT_DELIVERIES * width) + cycle
+
+
+def _is_blank(values: Floats) -> Bools:
+    return np.asarray(np.isnan(values))
 
 
 def _is_zero(values: Floats) -> Bools:

@@ -66,6 +66,23 @@ def test_a_rise_that_the_planners_foresaw_passes_and_so_does_its_absence(project
         assert planned(project).publishes
 
 
+def test_series_that_the_planners_end_and_launch_do_not_upset_the_guards(project):
+    events = "s002,end,2014-01-01,,,,closed\nnew,launch,2014-02-01,,1,s001,opens\n"
+    project.file.with_name("events.csv").write_text(
+        f"item,kind,from,to,value,like,reason\n{events}"
+    )
+    project.configure(events="events.csv")
+    record(project)
+    values = HISTORY.copy()
+    values[2, 48] = 0
+    project.deliver(49, values)
+    assert planned(project).publishes
+    values[:, 48] *= 2
+    project.deliver(49, values)
+    with pytest.raises(Held, match="Jan 2014 totals"):
+        planned(project)
+
+
 def delete(file):
     file.unlink()
 
