@@ -77,6 +77,11 @@ def build(choice: Any) -> "Model":
     from rollcast.forecasting.models.own import imported, own_model
 
     def innermost(name: str, options: dict[str, Any]) -> "Model":
+        if name == "trees" and "regressor" in options:
+            from rollcast.forecasting.models.trees.regressor import WithRegressor
+
+            given = options.pop("regressor")
+            return WithRegressor.of(imported(given) if isinstance(given, str) else given, options)
         if name in MODELS:
             return _create(name, MODELS[name], options)
         offered = {} if ":" in name else installed()

@@ -1,6 +1,8 @@
 """One LightGBM model for every series and step."""
 
-from typing import ClassVar
+from collections.abc import Callable
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 from pydantic import Field
@@ -45,8 +47,6 @@ class Trees(Model):
         return min(panel.maturity, MOST_HISTORY_NEEDED)
 
     def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
-        import lightgbm
-
         chosen, rng = choose_features(panel), np.random.default_rng(seed)
         rows = np.flatnonzero(panel.counts > self.min_history(panel))
         most = max(MOST_VALUES // panel.length, 1)
@@ -60,11 +60,21 @@ class Trees(Model):
             return chosen | {"line": np.zeros(table.moves.shape[1]), "booster": None}
         line = _robust_line(table.moves[usable], targets[usable])
         targets -= table.moves @ line
+        clipped = targets[usable].clip(-MAX_TARGET, MAX_TARGET)
+        booster = self._fit(table.features[usable], clipped, table.signs, len(chosen["keys"]), seed)
+        return chosen | {"line": line, "booster": booster}
+
+    def _fit(
+        self, features: Floats, targets: Floats, signs: list[int], keys: int, seed: int
+    ) -> Any:
+        """What `_predictor` takes. The first `keys` features are categories."""
+        import lightgbm
+
         options = {
             "num_leaves": self.leaves,
             "learning_rate": self.learning_rate,
             "min_data_in_leaf": 150,
-            "monotone_constraints": table.signs,
+            "monotone_constraints": signs,
             "feature_fraction": 0.5,
             "max_bin": 63,
             "boost_from_average": False,
@@ -74,24 +84,22 @@ class Trees(Model):
             "num_threads": 1,
             "verbosity": -1,
         }
-        data = lightgbm.Dataset(
-            table.features[usable],
-            targets[usable].clip(-MAX_TARGET, MAX_TARGET),
-            categorical_feature=list(range(len(chosen["keys"]))),
-        )
-        booster = lightgbm.train(options, data, self.trees)
-        return chosen | {"line": line, "booster": booster.model_to_string()}
+        data = lightgbm.Dataset(features, targets, categorical_feature=list(range(keys)))
+        return lightgbm.train(options, data, self.trees).model_to_string()
 
-    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+    def _predictor(self, booster: Any) -> Callable[[Floats], Any]:
         import lightgbm
 
-        booster = state["booster"] and lightgbm.Booster(model_str=state["booster"])
+        return partial(lightgbm.Booster(model_str=booster).predict, num_threads=1)
+
+    def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
+        predict = None if state["booster"] is None else self._predictor(state["booster"])
 
         def part(rows: slice) -> Floats:
             some = panel.take(rows)
             series, steps = np.divmod(np.arange(len(some) * horizon), horizon)
             table = table_of(state, some, Cells(series, np.full_like(steps, some.length), steps))
-            found = booster.predict(table.features, num_threads=1) if booster else 0
+            found = predict(table.features) if predict else 0
             return np.reshape(
                 table.centre + (found + table.moves @ state["line"]) * table.scale, (-1, horizon)
             )
