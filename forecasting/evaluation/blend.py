@@ -94,7 +94,7 @@ def _weights(errors: Floats, relevance: Floats, *, power: int) -> Floats:
 
 def _weights_by(metric: str, forecasts: Floats, actuals: Floats, scales: Floats) -> Floats:
     """By the leaderboard's own score, from (models, windows, series, horizon) forecasts."""
-    scored = ~np.isnan(forecasts - actuals).all(axis=0)
+    scored = np.asarray(~np.isnan(forecasts - actuals).all(axis=0))
     if not scored.any():
         return np.full(len(forecasts), np.nan)
     made, scales = forecasts[:, scored], np.broadcast_to(scales, scored.shape)[scored]

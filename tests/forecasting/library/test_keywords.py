@@ -36,7 +36,9 @@ def test_a_type_checker_knows_the_keywords(tmp_path):
     ]
     (program := tmp_path / "program.py").write_text("\n".join(lines))
     subprocess.run(["make", "-s", ".namespace"], cwd=ROOT, check=True)
-    command = [sys.executable, "-m", "mypy", "--config-file", "../pyproject.toml", program]
+    # As a user has it, without this project's configuration.
+    options = ["--config-file=", "--explicit-package-bases", "--cache-dir", tmp_path / "cache"]
+    command = [sys.executable, "-m", "mypy", *options, "--follow-imports=silent", program]
     said = subprocess.run(command, cwd=Path(ROOT, ".namespace"), capture_output=True, text=True)
     errors = [line for line in said.stdout.splitlines() if "program.py" in line and "error" in line]
     assert [line.split(":")[1] for line in errors] == ["4", "5"], said.stdout
