@@ -18,6 +18,7 @@ from rollcast.forecasting.series.usual import (
     with_expected_future,
 )
 
+SAMPLE_SERIES = 2_000
 # The periods after a promotion in which people live off what they stocked up.
 _AFTERMATH = {"daily": 7, "weekly": 1, "monthly": 1}
 
@@ -61,7 +62,7 @@ def choose_terms(panel: Panel) -> State:
         lagged += [0, lags] if lags else [0]
     typical = {}
     for name, driver in panel.drivers.items():
-        sizes = _size(driver[:, : panel.length])
+        sizes = _size(driver[:: max(len(driver) // SAMPLE_SERIES, 1), : panel.length])
         typical[name] = float(np.nanmedian(sizes)) if np.isfinite(sizes).any() else 1.0
     calendar = calendar_names(panel)
     return {
