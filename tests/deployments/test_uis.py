@@ -87,6 +87,10 @@ def test_one_click_downloads_from_either_page(service, first, folder, tmp_path):
         }
         for name, address in pages.items():
             page.goto(address)
+            if "tab=Logs" in address:
+                # The page draws only the lines that are in view.
+                page.get_by_text("Oldest to newest").click()
+                page.get_by_role("option", name="Newest to oldest").click()
             (link := page.locator(f"a[href$='/{name}']").first).wait_for()
             page.screenshot(path=tmp_path / f"{name}.png")
             with page.expect_download() as download:

@@ -119,7 +119,7 @@ def windows_of(project):
 def test_prefect_and_mlflow_link_to_each_other(first):
     manifest = first.store.current().manifest
     shown = artifacts(manifest.prefect_run_id)
-    assert set(shown) == {"sales-leaderboard", "sales-findings", "sales-links"}
+    assert set(shown) == {"sales-summary", "sales-leaderboard", "sales-findings", "sales-links"}
     assert f"/runs/{manifest.mlflow_run_id}" in shown["sales-links"]
     note = mlflow_of(first).get_run(manifest.mlflow_run_id).data.tags["mlflow.note.content"]
     assert f"/flow-run/{manifest.prefect_run_id}" in note
