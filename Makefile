@@ -20,7 +20,9 @@ test-slow: .venv/installed-dev
 
 benchmark: .venv/installed-dev benchmarks/.peers/installed
 	$(BIN)/python -m benchmarks.accuracy
+	$(BIN)/python -m benchmarks.disturbed
 	$(BIN)/python -m benchmarks.business
+	$(BIN)/python -m benchmarks.one_series
 
 lint: .venv/installed-dev .namespace
 	$(BIN)/ruff check .

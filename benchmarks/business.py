@@ -10,7 +10,7 @@ from scipy.stats import gmean
 
 from benchmarks.business_cases import EARLIER, PANELS, REPORTED, BusinessCase
 from benchmarks.business_peer import scored
-from benchmarks.harness import ask_peer, markdown
+from benchmarks.harness import ask_peer, markdown, put_in_docs
 from rollcast.forecasting import forecast
 
 LOSSES = ["rmsse", "quantile_loss"]
@@ -31,6 +31,22 @@ def _summary(scores: pd.DataFrame) -> dict[str, float]:
 
 def _show(title: str, scores: pd.DataFrame) -> None:
     print(f"\n{title}\n\n{markdown(scores.reset_index(names='case'), digits=3)}", flush=True)
+
+
+def _compared(own: pd.DataFrame, peer: pd.DataFrame) -> str:
+    ratios = own / peer
+    columns = {
+        "RMSSE": own["rmsse"],
+        "over Chronos-2's": ratios["rmsse"],
+        "quantile loss, over Chronos-2's": ratios["quantile_loss"],
+        "CPU time, over Chronos-2's": ratios["cpu_seconds"],
+        "80% covers": own["coverage_80"],
+    }
+    table = markdown(pd.DataFrame(columns).map("{:.3f}".format).reset_index(names="case"))
+    ours, theirs = ((each["coverage_80"].drop("all") - 0.8).abs().mean() for each in (own, peer))
+    return (
+        f"{table}\n\nCoverage lies {ours:.3f} from 0.80 on average, and Chronos-2's {theirs:.3f}."
+    )
 
 
 def main() -> None:
@@ -58,6 +74,8 @@ def main() -> None:
         peer = table(ask_peer("benchmarks.business_peer", [*map(astuple, cases)]))
         _show("Chronos-2", peer)
         _show("Rollcast over Chronos-2", (own / peer).drop(columns="coverage_80"))
+        if cases == list(REPORTED) and not options.models:
+            put_in_docs(business=_compared(own, peer))
 
 
 if __name__ == "__main__":

@@ -2,7 +2,10 @@
 
 import json
 import os
+import re
 import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,17 @@ def peers_python() -> Path:
     if not python.exists():
         raise SystemExit("Set ROLLCAST_PEERS_PYTHON as described in docs/benchmarks.md.")
     return python
+
+
+@contextmanager
+def on_one_core() -> Iterator[None]:
+    """Processes started inside inherit the limit, whatever library makes their threads."""
+    allowed = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, [min(allowed)])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
 
 
 def ask_peer(module: str, question: Any) -> Any:
@@ -35,3 +49,14 @@ def markdown(table: pd.DataFrame, digits: int = 4) -> str:
     cells = table.map(lambda cell: f"{cell:.{digits}g}" if isinstance(cell, float) else cell)
     rows = [table.columns, ["---"] * table.shape[1], *cells.to_numpy()]
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
+
+
+def put_in_docs(**tables: str) -> None:
+    """Replace what stands between `<!-- name -->` and `<!-- end -->` in the manual."""
+    for page in (ROOT / "docs").glob("*.md"):
+        text = page.read_text()
+        for name, table in tables.items():
+            parts = re.split(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", text, flags=re.DOTALL)
+            text = f"{table}\n".join(parts)
+        if text != page.read_text():
+            page.write_text(text)

@@ -9,8 +9,6 @@ from benchmarks.panels import Case
 from benchmarks.peers import Peer, main
 from rollcast.forecasting import forecast
 
-SEEDS = {f"rollcast_seed{seed}": seed for seed in range(3)}
-
 
 def _rollcast(history: pd.DataFrame, case: Case, **options: Any) -> pd.DataFrame:
     table = forecast(history, horizon=case.horizon, **options).table
@@ -21,9 +19,9 @@ def _rollcast(history: pd.DataFrame, case: Case, **options: Any) -> pd.DataFrame
 
 
 METHODS: dict[str, Peer] = {
-    **{name: partial(_rollcast, seed=seed) for name, seed in SEEDS.items()},
-    "rollcast_two_cores": _rollcast,
+    "rollcast": _rollcast,
     "rollcast_ets": partial(_rollcast, models="ets"),
+    "rollcast_zero_shot": partial(_rollcast, models=[{"name": "pretrained", "fine_tune": False}]),
 }
 
 if __name__ == "__main__":

@@ -84,9 +84,9 @@ PEERS: dict[str, Peer] = {
 }
 
 
-def record(method: Peer, name: str, origin: int, path: Path) -> None:
+def record(method: Peer, name: str, path: Path) -> None:
     """Forecast one panel, and keep the table with the seconds that it took."""
-    history, _ = CASES[name].split(origin)
+    history, _ = CASES[name].split()
     wall, cpu = time.perf_counter(), time.process_time()
     table = method(history, CASES[name])
     seconds = {"seconds": time.perf_counter() - wall, "cpu_seconds": time.process_time() - cpu}
@@ -97,7 +97,8 @@ def record(method: Peer, name: str, origin: int, path: Path) -> None:
 
 def warm_up(method: Peer) -> None:
     """Imports, compilation and loading weights are not part of anyone's time."""
-    method(CASES["airline"].split()[0], CASES["airline"])
+    for name in ("airline", "aus_retail"):
+        method(CASES[name].split(origin=1)[0], CASES[name])
 
 
 def main(methods: dict[str, Peer]) -> None:
@@ -105,12 +106,11 @@ def main(methods: dict[str, Peer]) -> None:
     parser.add_argument("peer", choices=methods)
     parser.add_argument("folder", type=Path)
     parser.add_argument("panels", nargs="+", choices=CASES)
-    parser.add_argument("--origin", type=int, default=0)
     options = parser.parse_args()
     warm_up(methods[options.peer])
     for name in options.panels:
-        path = options.folder / options.peer / f"{name}-{options.origin}.parquet"
-        record(methods[options.peer], name, options.origin, path)
+        path = options.folder / options.peer / f"{name}.parquet"
+        record(methods[options.peer], name, path)
 
 
 if __name__ == "__main__":

@@ -36,3 +36,13 @@ def test_sparse_intervals_include_zero_and_hold_the_peaks():
     assert (result.table["lo_80"] == 0).all()
     assert (actuals > result.wide("hi_80")).mean() == pytest.approx(0.1, abs=0.03)
     assert (actuals > result.wide("hi_95")).mean() == pytest.approx(0.025, abs=0.015)
+
+
+@pytest.mark.parametrize("models", [None, "ets"])
+def test_a_shock_two_years_ago_does_not_double_the_intervals(models):
+    calm = seasonal_values(40, 120)
+    shocked = calm.copy()
+    shocked[:, 92:97] *= np.linspace(0.3, 0.9, 5)
+    tables = (forecast(long_table(panel_of(v)), models=models).table for v in (calm, shocked))
+    usual, after = ((table["hi_80"] - table["lo_80"]).mean() for table in tables)
+    assert after < 2 * usual
