@@ -40,7 +40,7 @@ def oddity_findings(panel: Panel) -> tuple[Finding, ...]:
         count += int((differs.any(axis=1) & panel.live[rows]).sum())
     message = (
         f"Series with a lone spike, jump or odd first period: {count:,}. "
-        "Smoothing, the networks and the intervals look past it; the data is unchanged."
+        "Smoothing looks past it; the data is unchanged."
     )
     return (Finding("one_off", count, message),) if count else ()
 

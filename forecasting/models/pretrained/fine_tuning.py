@@ -13,17 +13,15 @@ from rollcast.forecasting.models.pretrained.network import Array, Weights, decod
 from rollcast.forecasting.models.recurrent.backend import keras
 from rollcast.forecasting.parallel import chunks
 
-BATCH, PEAK_RATE = 192, 1.5e-3
-# Halfway back to the old weights keeps what they knew of shocks that this panel never had.
-KEPT = 0.5
+BATCH, PEAK_RATE = 192, 1.2e-3
 _LOCK = Lock()
 
 
 def fine_tuned(
-    weights: Weights, examples: Examples, passes: int, rng: np.random.Generator
+    weights: Weights, examples: Examples, rng: np.random.Generator
 ) -> tuple[Weights, Floats]:
-    """The weights after training, and the loss at each update. Windows are already encoded."""
-    order = np.concatenate([rng.permutation(len(examples.known)) for _ in range(passes)])
+    """The decoder's weights after one pass over encoded examples, and the loss at each update."""
+    order = rng.permutation(len(examples.known))
     batches = chunks(len(order), BATCH)
     rates = PEAK_RATE * np.linspace(1, 0, len(batches), endpoint=False)
     with _LOCK:
@@ -33,10 +31,7 @@ def fine_tuned(
             learner.step(examples.take(order[rows]), rate)
             for rows, rate in zip(batches, rates, strict=True)
         ]
-        tuned = learner.weights()
-    return weights | {k: weights[k] + KEPT * (tuned[k] - weights[k]) for k in tuned}, np.array(
-        losses
-    )
+        return learner.weights(), np.array(losses)
 
 
 @cache

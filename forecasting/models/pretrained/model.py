@@ -8,6 +8,7 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats, observed_mean
 from rollcast.forecasting.models.pretrained.features import features_at
+from rollcast.forecasting.models.pretrained.jolts import jolts
 from rollcast.forecasting.models.pretrained.lags import memory, reach
 from rollcast.forecasting.models.pretrained.network import LEVELS, MIDDLE, Weights, decode, encode
 from rollcast.forecasting.models.pretrained.own_examples import example_count, own_examples
@@ -22,7 +23,9 @@ WEIGHTS = Path(__file__).with_name("weights.npz")
 CHUNK_FORECASTS = 3_072
 # Of a series' average. Less than this, with next to no chance of a sale, is closed or discontinued.
 NEGLIGIBLE = 0.05
-FEWEST_EXAMPLES, EXAMPLES, PASSES = 1_500, 15_000, 1
+FEWEST_EXAMPLES = 1_500
+# For the last fit, and as many again for all the fits of a backtest together.
+EXAMPLES = 7_500
 
 
 @cache
@@ -32,6 +35,11 @@ def shipped_weights() -> Weights:
 
 
 class Pretrained(Model):
+    """A fine-tuned state also has a `decoder`, for series whose jolt is at most `largest_jolt`.
+
+    It lies halfway between the shipped and the fine-tuned weights, as a panel's few years mislead.
+    """
+
     name = "pretrained"
 
     fine_tune: bool = True
@@ -43,7 +51,8 @@ class Pretrained(Model):
         self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int
     ) -> Iterator[Fitted]:
         """Each cutoff goes on from the weights of the one before."""
-        weights, curve, rng = _singles(shipped_weights()), np.empty(0), np.random.default_rng(seed)
+        weights, rng = _singles(shipped_weights()), np.random.default_rng(seed)
+        tuning: State = {}
         for cutoff in cutoffs:
             past = panel.until(cutoff)
             siblings = learn_siblings(past)
@@ -51,32 +60,47 @@ class Pretrained(Model):
                 # TensorFlow takes seconds to load.
                 from rollcast.forecasting.models.pretrained.fine_tuning import fine_tuned
 
-                count = EXAMPLES // len(cutoffs)
-                examples = own_examples(
+                count = EXAMPLES if cutoff == cutoffs[-1] else EXAMPLES // (len(cutoffs) - 1)
+                examples, jolt = own_examples(
                     past, weights, siblings, horizon=horizon, count=count, rng=rng
                 )
-                weights, losses = fine_tuned(weights, examples, PASSES, rng)
-                curve = np.append(curve, losses)
-            halves = {name: array.astype(np.float16) for name, array in weights.items()}
-            yield Fitted(self, {"weights": halves, "siblings": siblings, "loss": curve})
+                decoder, losses = fine_tuned(weights, examples, rng)
+                weights |= decoder
+                tuning = {
+                    "decoder": {k: (v + shipped_weights()[k]) / 2 for k, v in decoder.items()},
+                    "largest_jolt": jolt,
+                    "loss": np.append(tuning.get("loss", []), losses),
+                }
+            yield Fitted(self, {"weights": shipped_weights(), "siblings": siblings, **tuning})
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Forecast:
-        weights = _singles(state["weights"])
-        steps = np.arange(1, horizon + 1)
-        siblings = sibling_seasons(state["siblings"], panel)
-        beyond = np.sqrt(np.maximum(steps / reach(panel.timeline), 1))[:, None]
+        state = state | {"weights": _singles(state["weights"])}
 
         def part(rows: slice) -> Forecast:
-            values = _within_sight(panel.values[rows], panel.timeline)
-            features = features_at(values, panel.timeline, steps, siblings[rows])
-            summary = encode(weights, features.window, features.traits)
-            scaled = decode(weights, summary, features.moves, features.cues)
-            mean, quantiles = _exact(features.values(scaled), values[:, -memory(panel.timeline) :])
-            middle = quantiles[..., [MIDDLE]]
-            return Forecast(mean, middle + beyond * (quantiles - middle), LEVELS)
+            return _forecast(state, panel.values[rows], siblings[rows], panel.timeline, horizon)
 
-        parts = chunks(len(panel), max(CHUNK_FORECASTS // horizon, 1))
-        return Forecast.joined(map_threads(part, parts))
+        siblings = sibling_seasons(state["siblings"], panel)
+        return Forecast.joined(
+            map_threads(part, chunks(len(panel), max(CHUNK_FORECASTS // horizon, 1)))
+        )
+
+
+def _forecast(
+    state: State, values: Floats, siblings: Floats, timeline: Timeline, horizon: int
+) -> Forecast:
+    values, steps = _within_sight(values, timeline), np.arange(1, horizon + 1)
+    features = features_at(values, timeline, steps, siblings)
+    summary = encode(state["weights"], features.window, features.traits)
+    usual = jolts(values, timeline.season) <= state.get("largest_jolt", -1)
+    scaled = np.empty((len(values), horizon, len(LEVELS) + 1))
+    for rows, decoder in ((usual, "decoder"), (~usual, "weights")):
+        if rows.any():
+            scaled[rows] = decode(
+                state[decoder], summary[rows], features.moves[rows], features.cues[rows]
+            )
+    mean, quantiles = _exact(features.values(scaled), values[:, -memory(timeline) :])
+    middle, beyond = quantiles[..., [MIDDLE]], np.sqrt(np.maximum(steps / reach(timeline), 1))
+    return Forecast(mean, middle + beyond[:, None] * (quantiles - middle), LEVELS)
 
 
 def _singles(weights: Weights) -> Weights:

@@ -9,13 +9,14 @@ from rollcast.forecasting.models.pretrained.examples import (
     examples_at,
     joined,
 )
+from rollcast.forecasting.models.pretrained.jolts import jolts, largest_usual
 from rollcast.forecasting.models.pretrained.lags import memory, reach
 from rollcast.forecasting.models.pretrained.network import LEVELS, Weights, decode, encode
 from rollcast.forecasting.models.pretrained.siblings import sibling_seasons
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.panel import Panel
 
-MOST_ORIGINS, MOST_SERIES = 48, 4_096
+MOST_ORIGINS, MOST_SERIES = 48, 1_024
 HORIZONS_BACK = 4
 # A surprise that all series share is a shock if it is this many widths of the 80% interval.
 SHOCK = 0.8
@@ -23,7 +24,7 @@ SHOCK = 0.8
 
 def example_count(panel: Panel, horizon: int) -> int:
     """How many the panel could give."""
-    return int(_usable(panel, _origins(panel, horizon)).sum())
+    return int(_usable(_sample(panel), _origins(panel, horizon)).sum())
 
 
 def own_examples(
@@ -34,20 +35,28 @@ def own_examples(
     horizon: int,
     count: int,
     rng: np.random.Generator,
-) -> Examples:
-    """About `count` of them. The encoder's summary stands in the place of each window."""
-    panel = panel.take(rng.permutation(len(panel))[:MOST_SERIES])
+) -> tuple[Examples, float]:
+    """About `count` of them, and the largest jolt that their histories may hold.
+
+    The encoder's summary stands in the place of each window.
+    """
+    panel = _sample(panel)
     origins = _origins(panel, horizon)
     usable = _usable(panel, origins)
+    jolted = np.transpose([jolts(panel.values[:, :origin], panel.season) for origin in origins])
+    limit = largest_usual(jolted[usable])
+    usable &= jolted <= limit
     chosen = usable & (rng.random(usable.shape) < count / usable.sum())
     seasons, parts = sibling_seasons(siblings, panel), []
     for origin, rows in zip(origins, chosen.T, strict=True):
+        if not rows.any():
+            continue
         steps = drawn_steps(rng, min(horizon, reach(panel.timeline), panel.length - origin))
         shared = np.roll(seasons[rows], panel.length - origin, axis=1)
         examples = examples_at(panel.values[rows], origin, panel.timeline, steps, shared)
         examples = examples._replace(window=encode(weights, examples.window, examples.traits))
         parts.append(_without_luck(examples, weights, panel.sparse[rows], rng))
-    return joined(parts)
+    return joined(parts), limit
 
 
 def _without_luck(
@@ -70,6 +79,11 @@ def _without_luck(
     )
 
 
+def _sample(panel: Panel) -> Panel:
+    live = np.random.default_rng(panel.length).permutation(np.flatnonzero(panel.live))
+    return panel.take(live[:MOST_SERIES])
+
+
 def _origins(panel: Panel, horizon: int) -> Ints:
     span = min(max(HORIZONS_BACK * horizon, memory(panel.timeline) // 3), panel.length - 1)
     ages = np.random.default_rng(panel.length).permutation(span)[:MOST_ORIGINS]
@@ -78,5 +92,5 @@ def _origins(panel: Panel, horizon: int) -> Ints:
 
 def _usable(panel: Panel, origins: Ints) -> Bools:
     """(series, origins). A series is known at the origin, and at least a season before it."""
-    known = ~np.isnan(panel.values[:MOST_SERIES])
+    known = ~np.isnan(panel.values)
     return known[:, origins - 1] & (known.argmax(axis=1)[:, None] <= origins - panel.season)

@@ -74,7 +74,20 @@ def test_fine_tuning_learns_a_rule_that_no_simulation_has():
     shipped, tuned = (Pretrained(fine_tune=on).fit(past, horizon=3) for on in (False, True))
     before, after = (np.abs(each.predict(past, 3) - truth).mean() for each in (shipped, tuned))
     assert after < 0.95 * before
-    assert len(tuned.state["loss"]) > 0 == len(shipped.state["loss"])
+    assert len(tuned.state["loss"]) > 1
+    assert "loss" not in shipped.state
+
+
+def test_a_series_with_a_recent_shock_is_left_to_the_shipped_weights():
+    values = seasonal_values(60, 72)
+    values[0, -1] *= 3
+    panel = panel_of(values)
+    shipped, tuned = (
+        Pretrained(fine_tune=on).fit(panel).predict(panel, 12) for on in (False, True)
+    )
+    same = np.isclose(shipped, tuned, rtol=1e-5).all(axis=1)
+    assert same[0]
+    assert same.mean() < 0.1
 
 
 def test_a_stored_model_keeps_its_weights_when_others_are_shipped(tmp_path, monkeypatch):
