@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats
@@ -60,7 +61,8 @@ class Forecaster:
         """The members' forecasts as one, before levels are made to add up."""
         blended = self.blend.combine([forecasts[name] for name in self.members], panel)
         if self.gate and isinstance(self.guide, str):
-            blended = self.gate.passed(blended, forecasts[self.guide])
+            tried = ~np.isnan(self.blend.weights(panel)[0])
+            blended = self.gate.passed(blended, forecasts[self.guide], tried)
         return or_fallback(blended, FALLBACK.predict(panel, blended.mean.shape[1]))
 
     def combine(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.arrays import Bools, Floats, ratio
 from rollcast.forecasting.series.columns import NARROW
 from rollcast.forecasting.series.forecast import BASE, Forecast
 
@@ -28,8 +28,9 @@ class Gate:
         known = distances[np.isfinite(distances)]
         return cls(max(LEAST_LEEWAY, USUAL_MULTIPLE * float(np.median(known)) if known.size else 0))
 
-    def passed(self, blended: Forecast, guide: Forecast) -> Forecast:
-        kept = 1 / (1 + (_distance(blended, guide).clip(max=1e9) / self.leeway) ** STEEPNESS)
+    def passed(self, blended: Forecast, guide: Forecast, tried: Bools) -> Forecast:
+        """A series whose weights no backtest has `tried`, such as a young one, keeps none of it."""
+        kept = tried / (1 + (_distance(blended, guide).clip(max=1e9) / self.leeway) ** STEEPNESS)
         mean = guide.mean + kept[..., None] * (blended.mean - guide.mean)
         # A closed hour or a discontinued item is exactly zero.
         mean[guide.mean == 0] = 0

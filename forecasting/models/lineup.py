@@ -7,7 +7,7 @@ from rollcast.forecasting.models.protocol import Model
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.settings.modelling import ModelChoice
 
-DEFAULT_MODELS = ("naive", "drift", "seasonal_naive", "imapa", "theta", "ets", "pretrained")
+DEFAULT_MODELS = ("seasonal_naive", "imapa", "theta", "ets", "pretrained")
 MIN_SERIES_FOR_TREES = 10
 
 
