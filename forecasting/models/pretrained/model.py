@@ -21,7 +21,7 @@ from rollcast.forecasting.timeline import Timeline
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 CHUNK_FORECASTS = 3_072
-# Of a series' average. Less than this, with next to no chance of a sale, is closed or discontinued.
+# Of a series' average. Less than this, where no sale is likelier than one, is closed or discontinued.
 NEGLIGIBLE = 0.05
 FEWEST_EXAMPLES = 1_500
 # For the last fit, and as many again for all the fits of a backtest together.
@@ -127,5 +127,5 @@ def _exact(outputs: Floats, history: Floats) -> tuple[Floats, Floats]:
         (least == 0)[..., None] & (2 * quantiles < smallest[..., None]), 0, quantiles
     )
     negligible = mean < NEGLIGIBLE * observed_mean(history, axis=1)[:, None]
-    mean = np.where(negligible & (quantiles[..., LEVELS.index(0.9)] == 0), 0, mean)
+    mean = np.where(negligible & (quantiles[..., MIDDLE] == 0), 0, mean)
     return np.where(least == most, least, mean), quantiles

@@ -72,8 +72,12 @@ def test_a_month_end_spike_is_forecast_at_month_end():
 @pytest.mark.parametrize(
     ("step", "count", "is_closed"),
     [
-        ("h", 24 * 42, lambda times: (times.hour < 8) | (times.hour > 19) | (times.dayofweek == 6)),
-        ("D", 200, lambda times: times.dayofweek == 6),
+        (
+            "h",
+            24 * 42,
+            lambda times: (times.hour < 8) | (times.hour > 19) | (times.day_of_week == 6),
+        ),
+        ("D", 200, lambda times: times.day_of_week == 6),
     ],
 )
 def test_hours_and_weekdays_that_are_always_closed_are_zero(step, count, is_closed):
