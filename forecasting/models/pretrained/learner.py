@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from rollcast.forecasting.models.pretrained.examples import Examples, loss, score
 from rollcast.forecasting.models.pretrained.network import Array, Weights
 from rollcast.forecasting.models.recurrent.backend import compiled, keras, tf
@@ -28,9 +30,9 @@ class Learner:
     def restart(self, weights: Weights) -> None:
         """From other weights, with an optimiser that remembers nothing."""
         for name, variable in self._weights.items():
-            variable.assign(weights[name])
+            variable.value.assign(weights[name])
         for variable in self._optimiser.variables:
-            variable.assign(tf.zeros_like(variable))
+            variable.value.assign(np.zeros(variable.shape, variable.dtype))
 
     def step(self, examples: Examples, rate: float) -> float:
         """One update. Returns the examples' mean log quantile loss before it."""

@@ -21,7 +21,7 @@ from rollcast.forecasting.timeline import Timeline
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 CHUNK_FORECASTS = 3_072
-# Of a series' average. Less than this, where no sale is likelier than one, is closed or discontinued.
+# Of a series' average. Less than this, with a median of zero, is closed or discontinued.
 NEGLIGIBLE = 0.05
 FEWEST_EXAMPLES = 1_500
 # For the last fit, and as many again for all the fits of a backtest together.

@@ -1,8 +1,9 @@
 """Examples from the user's own panel, for fine-tuning."""
 
 import numpy as np
+import pandas as pd
 
-from rollcast.forecasting.arrays import Bools, Ints, observed_mean
+from rollcast.forecasting.arrays import Bools, Floats, Ints, ratio
 from rollcast.forecasting.models.pretrained.examples import (
     Examples,
     drawn_steps,
@@ -15,9 +16,11 @@ from rollcast.forecasting.models.pretrained.network import LEVELS, Weights, deco
 from rollcast.forecasting.models.pretrained.siblings import sibling_seasons
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import chunks
 
 MOST_ORIGINS, MOST_SERIES = 48, 1_024
 HORIZONS_BACK = 4
+BATCH = 256
 # A surprise that all series share is a shock if it is this many widths of the 80% interval.
 SHOCK = 0.8
 
@@ -49,28 +52,29 @@ def own_examples(
     chosen = usable & (rng.random(usable.shape) < count / usable.sum())
     seasons, parts = sibling_seasons(siblings, panel), []
     for origin, rows in zip(origins, chosen.T, strict=True):
-        if not rows.any():
-            continue
         steps = drawn_steps(rng, min(horizon, reach(panel.timeline), panel.length - origin))
         shared = np.roll(seasons[rows], panel.length - origin, axis=1)
-        examples = examples_at(panel.values[rows], origin, panel.timeline, steps, shared)
-        examples = examples._replace(window=encode(weights, examples.window, examples.traits))
-        parts.append(_without_luck(examples, weights, panel.sparse[rows], rng))
-    return joined(parts), limit
+        parts.append(examples_at(panel.values[rows], origin, panel.timeline, steps, shared))
+    examples = joined(parts)
+    batches = [examples.take(rows) for rows in chunks(len(examples.known), BATCH)]
+    batches = [b._replace(window=encode(weights, b.window, b.traits)) for b in batches]
+    outputs = np.concatenate([decode(weights, b.window, b.moves, b.cues) for b in batches])
+    origin_of, row_of = np.nonzero(chosen.T)
+    return _without_luck(joined(batches), outputs, origin_of, panel.sparse[row_of], rng), limit
 
 
 def _without_luck(
-    examples: Examples, weights: Weights, sparse: Bools, rng: np.random.Generator
+    examples: Examples, outputs: Floats, origin_of: Ints, sparse: Bools, rng: np.random.Generator
 ) -> Examples:
     """What surprised all series at once was a good or a bad year, and is no lesson for the next.
 
     Half of an origin's targets get the opposite luck, which cancels it but keeps their spread.
     Where it was a shock, they are all left out.
     """
-    outputs = decode(weights, examples.window, examples.moves, examples.cues)
     low, middle, high = (outputs[..., LEVELS.index(level)] for level in (0.1, 0.5, 0.9))
-    surprises = np.where(examples.known, (examples.targets - middle) / (high - low), np.nan)
-    shared = np.nan_to_num(observed_mean(surprises[~sparse].clip(-2, 2), axis=0))
+    surprises = pd.DataFrame(ratio(examples.targets - middle, high - low)).clip(-2, 2)
+    surprises = surprises.where((examples.known > 0) & ~sparse[:, None])
+    shared = surprises.groupby(origin_of).transform("mean").fillna(0).to_numpy()
     mirrored = ~sparse & (rng.random(len(sparse)) < 0.5)
     luck = shared * (high - low) * mirrored[:, None]
     return examples._replace(
