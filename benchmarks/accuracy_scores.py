@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.harness import ROOT
-from benchmarks.panels import CASES, SEASONS
+from benchmarks.panels import CASES, SEASONS, Case
 from benchmarks.peers import BOUNDS
 
 RESULTS, SCORES = ROOT / "benchmarks/.results", ROOT / "benchmarks/scores.csv"
@@ -23,13 +23,19 @@ def keep_scores(method: str, panels: Iterable[str]) -> None:
 
 
 def _scores(method: str, panel: str) -> dict[str, float]:
-    history, actuals = CASES[panel].split()
-    changes = history.groupby("unique_id")["y"].diff(SEASONS[CASES[panel].step]).abs()
-    scales = changes.groupby(history["unique_id"]).mean().replace(0, np.nan)
     recorded = pd.read_parquet(RESULTS / method / f"{panel}.parquet")
-    table = actuals.merge(recorded, how="left", on=["unique_id", "ds"])
+    scores = scores_of(recorded, *CASES[panel].split(), CASES[panel])
+    return scores | {"cpu_seconds": recorded["cpu_seconds"].iloc[0]}
+
+
+def scores_of(
+    forecasts: pd.DataFrame, history: pd.DataFrame, actuals: pd.DataFrame, case: Case
+) -> dict[str, float]:
+    changes = history.groupby("unique_id")["y"].diff(SEASONS[case.step]).abs()
+    scales = changes.groupby(history["unique_id"]).mean().replace(0, np.nan)
+    table = actuals.merge(forecasts, how="left", on=["unique_id", "ds"])
     if table["forecast"].isna().any():
-        raise RuntimeError(f"{method} left periods of {panel} without a forecast")
+        raise RuntimeError("Some periods were left without a forecast")
     y, scale = table["y"], table["unique_id"].map(scales)
     pinball = sum(
         np.maximum(q * (y - table[k]), (q - 1) * (y - table[k])) for k, q in BOUNDS.items()
@@ -39,5 +45,4 @@ def _scores(method: str, panel: str) -> dict[str, float]:
         "quantile": (pinball / len(BOUNDS) / scale).mean(),
         "bias": table["forecast"].sum() / y.sum() - 1,
         **{f"coverage_{n}": y.between(table[f"lo_{n}"], table[f"hi_{n}"]).mean() for n in (80, 95)},
-        "cpu_seconds": table["cpu_seconds"].iloc[0],
     }

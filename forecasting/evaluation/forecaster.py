@@ -71,7 +71,7 @@ class Forecaster:
         if isinstance(self.guide, str):
             guide: Forecast | None = forecasts[self.guide]
         else:
-            guide = self.guide and self.guide.forecast(panel, forecast.mean.shape[1])
+            guide = self.guide.forecast(panel, forecast.mean.shape[1]) if self.guide else None
         return within_limits(self.intervals.around(forecast, guide, panel), panel)
 
     def save(self, folder: Path) -> None:
@@ -82,7 +82,7 @@ class Forecaster:
             horizon=self.horizon,
             step_correlation=self.step_correlation,
             guide=self.guide,
-            gate=self.gate and StoredGate(leeway=self.gate.leeway),
+            gate=StoredGate(leeway=self.gate.leeway) if self.gate else None,
         ).write(folder)
 
     @classmethod
@@ -95,7 +95,7 @@ class Forecaster:
             stored.horizon,
             stored.step_correlation,
             stored.guide,
-            stored.gate and Gate(stored.gate.leeway),
+            Gate(stored.gate.leeway) if stored.gate else None,
         )
 
 

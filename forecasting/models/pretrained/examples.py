@@ -42,8 +42,9 @@ def examples_at(
     targets = features.scaled(values[:, origin - 1 + steps])
     known = np.isfinite(targets).astype(np.float32)
     targets = targets.clip(-FARTHEST_TARGET, FARTHEST_TARGET)
-    singles = (features.anchor, features.noise[:, None], targets)
-    return Examples(*features[:4], *(np.nan_to_num(x).astype(np.float32) for x in singles), known)
+    doubles = (features.anchor, features.noise[:, None], targets)
+    anchor, noise, targets = (np.nan_to_num(array).astype(np.float32) for array in doubles)
+    return Examples(*features[:4], anchor, noise, targets, known)
 
 
 def drawn_steps(rng: np.random.Generator, furthest: int) -> Ints:

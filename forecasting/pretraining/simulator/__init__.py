@@ -54,7 +54,7 @@ _LONGEST = {"yearly": 50, "quarterly": 100}
 
 def random_timeline(rng: np.random.Generator, frequency: Frequency) -> Timeline:
     if frequency == "undated":
-        cycle = rng.choice([1, 13, rng.integers(2, 13), rng.integers(13, 100)])
+        cycle = rng.choice([1, 13, int(rng.integers(2, 13)), int(rng.integers(13, 100))])
         return Timeline(frequency, undated_cycles=(int(cycle),) if cycle > 1 else ())
     monday = pd.Timestamp("1990-01-01") + pd.Timedelta(weeks=int(rng.integers(1500)))
     if frequency in ("daily", "hourly", "weekly"):

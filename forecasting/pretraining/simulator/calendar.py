@@ -26,7 +26,7 @@ def holidays(draft: Draft) -> None:
         inside = columns[(columns >= 0) & (columns < draft.length)]
         effects.append(np.bincount(inside, minlength=draft.length) / np.sqrt(len(window) * days))
     size = np.minimum(draft.volatility[rows] * draft.scale(rows, 1, 10), 0.6)
-    draft.logs[rows] += (size * draft.normal(rows, len(effects))) @ np.float32(effects)
+    draft.logs[rows] += (size * draft.normal(rows, len(effects))) @ np.array(effects, np.float32)
 
 
 def month_turns(draft: Draft) -> None:
