@@ -68,7 +68,7 @@ def _chosen(
     sought = set(map(folded, wanted))
     if not sought or not sought <= set(map(folded, names)):
         return None
-    extremes = defaultdict(list)
+    extremes: dict[str, list[str]] = defaultdict(list)
     for chunk in chunks:
         known = chunk.statistics
         if known and known.has_min_max and known.logical_type.type == "STRING":
