@@ -122,7 +122,8 @@ class SideTable:
         first = keys[unknown][:1]
         remedy = "Correct or remove it."
         if given := [name for name in first if first[name].iloc[0] not in ("", ALL)]:
-            choices = series_names(known[given].drop_duplicates()).tolist()
+            single = known[given][(known[given] != ALL).all(axis=1)]
+            choices = series_names(single.drop_duplicates()).tolist()
             nearest = get_close_matches(series_names(first[given]).iloc[0], choices, 1, 0)[0]
             remedy = f"The nearest is {quoted(nearest)}. {remedy}"
         if hierarchy_of(self.panel).totals:

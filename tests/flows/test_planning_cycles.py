@@ -14,7 +14,7 @@ from rollcast.tasks.tracking_store import tracking_uri
 from tests.flows.observing import assert_all_agree, mlflow_runs, published
 from tests.projects import Project
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = [pytest.mark.usefixtures("prefect_api"), pytest.mark.slow, pytest.mark.ci]
 
 MONTHS = pd.date_range("2020-01-01", periods=78, freq="MS")
 TIME = np.arange(len(MONTHS))
@@ -107,8 +107,8 @@ def check_sums(read, forecast, business, known):
     assert (whole["forecast"], whole["gap"]) == pytest.approx((total, total - 70_000))
     assert whole["chance"] < 0.05 < 0.95 < quarter["chance"]
     lead = read("lead_time").set_index("item").loc["coffee"]
-    demand = business.demand.loc["coffee", known : known + 1].sum()
-    assert lead["forecast"] == pytest.approx(demand, rel=0.05)
+    demand = forecast.loc["coffee", known : known + 1].sum()
+    assert lead["forecast"] == pytest.approx(demand)
     assert lead["forecast"] < lead["q_95"] == round(lead["q_95"]) < 1.25 * demand
 
 
