@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import markdown, put_in_docs
 from benchmarks.panels import data_file
 from rollcast.forecasting import forecast
 from rollcast.forecasting.decomposition import decompose
@@ -39,8 +40,9 @@ def totals(**options: Any) -> Rows:
     result = forecast(data_file("panels/aus_tourism.csv.gz"), levels=TOURISM_LEVELS, **options)
     assert result.evaluation
     by_level = result.evaluation.by_level
-    yield from by_level.to_dict("records")
-    yield {**by_level.drop(columns="level").mean(), "level": "mean", "series": len(result.panel)}
+    ways = {"mase": "reconciled", "mase_bottom_up": "summed from the bottom"}
+    ways["mase_unreconciled"] = "before reconciling"
+    yield from by_level[["level", "series", *ways]].rename(columns=ways).to_dict("records")
 
 
 def hierarchies() -> Iterator[tuple[str, Any, dict[str, Any]]]:
@@ -194,8 +196,9 @@ def main() -> None:
     arguments = parser.parse_args()
     for name in arguments.checks:
         table = pd.DataFrame(checks[name](models=arguments.models)).round(3).fillna("")
-        lines = [table.columns, ["---"] * table.shape[1], *table.astype(str).to_numpy()]
-        print(f"\n{name}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n")
+        print(f"\n{name}\n\n{(text := markdown(table))}", flush=True)
+        if not arguments.models:
+            put_in_docs(**{f"planning_{name}": text})
 
 
 if __name__ == "__main__":

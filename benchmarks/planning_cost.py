@@ -16,7 +16,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import ROOT
+from benchmarks.harness import ROOT, markdown, put_in_docs
 from benchmarks.meter import measured
 from rollcast.forecasting import forecast
 from rollcast.forecasting.publishing.contents import write_contents
@@ -86,7 +86,9 @@ def main() -> None:
             costs.append([*cost, resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - used])
     table = pd.DataFrame(costs, list(runs), ["seconds", "GB", "CPU seconds"])
     table.loc["ratio"] = table.loc["planned"] / table.loc["plain"]
-    print(table.round(2))
+    print(text := markdown(table.reset_index(names=f"{arguments.series:,} series"), 3))
+    if not arguments.models:
+        put_in_docs(everything_on=text)
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import ask_peer, markdown
+from benchmarks.harness import ask_peer, markdown, put_in_docs
 from benchmarks.panels import CASES, data_file
 from rollcast.forecasting import forecast
 from rollcast.forecasting.evaluation.metrics import plain_scores
@@ -141,7 +141,10 @@ def main() -> None:
     parser.add_argument("--models")
     options = vars(parser.parse_args())
     for name in options.pop("checks"):
-        print(f"\n{name}\n\n{markdown(pd.DataFrame(checks[name](**options)), 3)}", flush=True)
+        text = markdown(pd.DataFrame(checks[name](**options)), 3)
+        print(f"\n{name}\n\n{text}", flush=True)
+        if not (options["earlier"] or options["models"]):
+            put_in_docs(**{name: text})
 
 
 if __name__ == "__main__":
