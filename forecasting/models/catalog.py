@@ -45,7 +45,7 @@ MODELS = {
     "dlm": Entry("dlm:DLM", "A regression whose coefficients move. Gaps, changing drivers."),
     "tbats": Entry("tbats:TBATS", "Fourier seasons of any length. Slow: a few series.", "tbats"),
     "prophet": Entry("prophet:Prophet", "Trend, seasons and holidays. Daily data.", "prophet"),
-    "chronos": Entry("chronos:Chronos", "Chronos-2, pre-trained. Slow. Takes drivers.", "chronos"),
+    "chronos": Entry("chronos:Chronos", "Chronos-2, pre-trained. Slow. Reads drivers.", "chronos"),
 }
 WRAPPERS = {
     "drivers": Entry(

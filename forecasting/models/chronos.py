@@ -25,7 +25,8 @@ class Chronos(Model):
     """It is not trained on the data. Its state is the revision of the weights that it used."""
 
     name = "chronos"
-    takes_drivers: ClassVar[bool] = True
+    # Left to find a promotion's lift in a few years of months, it gives only part of it.
+    reads_drivers: ClassVar[bool] = True
 
     source: str = "amazon/chronos-2"
     """A name on the Hugging Face hub, or a folder with config.json and model.safetensors."""
@@ -82,11 +83,13 @@ def _task(values: Floats, panel: Panel, row: int, horizon: int) -> dict[str, Any
 
 def _located(source: str, revision: str | None) -> tuple[Path, str]:
     """The folder, and its revision: the commit on the hub, or else a digest of the files."""
-    from huggingface_hub import snapshot_download
+    from huggingface_hub import hf_hub_download
 
     try:
         if not (folder := Path(source).expanduser()).is_dir():
-            folder = Path(snapshot_download(source, revision=revision, allow_patterns=[*_FILES]))
+            for name in _FILES:
+                folder = Path(hf_hub_download(source, name, revision=revision)).parent
+                revision = folder.name
             return folder, folder.name
         return folder, _digest(*((folder / f, (folder / f).stat().st_mtime_ns) for f in _FILES))
     except (OSError, ValueError) as error:

@@ -50,7 +50,8 @@ def places_of(panel: Panel) -> tuple[Ints, list[str | None]]:
 
 def calendar_names(panel: Panel) -> list[str]:
     """The columns that tell the history's periods apart."""
-    timeline, names = panel.timeline, {}
+    timeline = panel.timeline
+    names: dict[str, None] = {}
     # What falls in the same month every year is part of the season, which the models learn.
     lag = timeline.season if timeline.frequency in MONTHS_IN else 1
     for place in places_of(panel)[1] if has_calendar(timeline) else ():

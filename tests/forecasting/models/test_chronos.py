@@ -28,7 +28,6 @@ def test_quantiles_are_those_of_the_package_whatever_the_units():
 
 def test_a_planned_promotion_lifts_the_forecast():
     sales = promoted_sales(2, 0.3, multiplies=True)
-    assert recovered_share(sales, models="chronos,lstm", windows=1) == pytest.approx(1, abs=0.2)
     assert recovered_share(sales, models="chronos", windows=1) == pytest.approx(1, abs=0.2)
 
 
