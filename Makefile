@@ -2,7 +2,7 @@ BIN := .venv/bin
 LAYERS := deployments flows forecasting tasks
 INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode -c constraints.txt
 
-.PHONY: install demo test test-ci test-slow benchmark lint pin
+.PHONY: install demo test test-ci test-slow benchmark lint manual pin
 
 install: .venv/installed
 
@@ -29,6 +29,11 @@ lint: .venv/installed-dev .namespace
 	$(BIN)/ruff format --check .
 	cd .namespace && ../$(BIN)/mypy --config-file ../pyproject.toml -p rollcast
 	cd .namespace && ../$(BIN)/lint-imports --config ../pyproject.toml --no-cache
+	$(BIN)/mkdocs build --strict
+
+manual: .venv/installed-dev
+	$(BIN)/python -m docs.settings_tables
+	$(BIN)/mkdocs build --strict
 
 pin: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet pyproject.toml --extra dev --no-header --no-annotate -o constraints.txt

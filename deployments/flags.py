@@ -13,7 +13,7 @@ from rollcast.forecasting.settings.modelling import ModellingSettings
 from rollcast.forecasting.settings.operations import OperationSettings
 from rollcast.forecasting.settings.planning import PlanningSettings
 
-_GROUPS: dict[type[BaseModel], Group] = {
+GROUPS: dict[type[BaseModel], Group] = {
     ModellingSettings: Group.create_ordered("Forecasting"),
     DataSettings: Group.create_ordered("Reading the data"),
     PlanningSettings: Group.create_ordered("Planning"),
@@ -21,17 +21,25 @@ _GROUPS: dict[type[BaseModel], Group] = {
 }
 
 
-def _flag(name: str, setting: FieldInfo) -> Any:
+def explanation(setting: FieldInfo) -> str:
+    """For `--help` and the manual."""
     kinds = (setting.annotation, *get_args(setting.annotation))
     choices = [choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind)]
     words = (setting.description or "").split()
     if choices:
         words.append(f"One of: {', '.join(choices)}.")
-    if setting.default not in (None, False, []) and "default" not in " ".join(words):
+    if type(setting.default) in (int, float, str) and "default" not in " ".join(words):
         words.append(f"By default, {setting.default}.")
-    group = next(group for model, group in _GROUPS.items() if name in model.model_fields)
+    return " ".join(words)
+
+
+def _flag(name: str, setting: FieldInfo) -> Any:
+    kinds = (setting.annotation, *get_args(setting.annotation))
+    group = next(group for model, group in GROUPS.items() if name in model.model_fields)
     metavar = "N" if int in kinds or float in kinds else "TEXT"
-    described = Parameter(help=" ".join(words), group=group, show_default=False, metavar=metavar)
+    described = Parameter(
+        help=explanation(setting), group=group, show_default=False, metavar=metavar
+    )
     if bool in kinds:
         return Annotated[
             bool | None, described, Parameter(negative=f"--no-{name.replace('_', '-')}")

@@ -80,7 +80,7 @@ class DataSettings(Options):
     """A second table that holds some of the drivers, with a period and any of the keys."""
 
     drivers_query: str | None = None
-    """A SQL query that returns such a table, from the database of `source_env`."""
+    """A SQL query that returns a table of drivers, from the database of `source_env`."""
 
     available: str | None = None
     """A column that is false or 0 where there was no stock, so that demand is unknown."""
@@ -116,7 +116,7 @@ class DataSettings(Options):
     """Whether daily data skips Saturdays and Sundays."""
 
     grace: int | None = Field(default=None, ge=1)
-    """Silent periods after which a series has ended. By default, a year of monthly data."""
+    """Periods without a value after which a series has ended. By default, 12 in monthly data."""
 
     as_of: Annotated[date | None, BeforeValidator(_month_as_its_last_day)] = None
     """Use only the periods that were complete by the end of this day, or of this month."""

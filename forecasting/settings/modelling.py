@@ -14,7 +14,8 @@ Metric = Literal["rmse", "mae", "mase", "wape", "pinball"]
 
 class ModellingSettings(Options):
     horizon: int | None = Field(default=None, ge=1, le=MAX_HORIZON)
-    """Periods to forecast. By default 12 months, 8 quarters, 13 weeks, 28 days or 48 hours."""
+    """Periods to forecast. By default 5 years, 8 quarters, 12 months, 13 weeks, 28 days, 48 hours
+    or 12 undated steps."""
 
     models: Annotated[list[ModelChoice] | None, BeforeValidator(split_commas)] = Field(
         default=None, min_length=1
@@ -22,7 +23,7 @@ class ModellingSettings(Options):
     """Models to backtest and blend, as `rollcast models` lists them, or package.module:name."""
 
     windows: int = Field(default=3, ge=1, le=100)
-    """Rolling cutoffs in the backtest."""
+    """How many past dates the backtest forecasts from."""
 
     metric: Metric | None = None
     """What the blend's weights and the champion are judged by. By default, weights go by errors

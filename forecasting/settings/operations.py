@@ -10,7 +10,7 @@ from rollcast.forecasting.settings.validation import Options
 
 class OperationSettings(Options):
     name: str | None = None
-    """The project: its own experiment, model and publications. By default, the data file's stem."""
+    """The project's name. By default, that of the data file without its extension."""
 
     workspace: str = "forecasts"
     """The folder for publications, the MLflow store and Prefect's state."""

@@ -1,7 +1,6 @@
 """The commands and refusals that start no server."""
 
 import json
-import re
 import sys
 import tomllib
 
@@ -12,7 +11,6 @@ from rollcast.deployments.cli import dispatch
 from rollcast.deployments.commands import inspecting
 from rollcast.forecasting.models.catalog import MODELS
 from rollcast.forecasting.settings import Settings
-from tests.conftest import ROOT
 from tests.deployments.projects import write_project, write_sales
 from tests.postgres import PASSWORD
 from tests.processes import finish, start
@@ -156,11 +154,6 @@ def test_an_unexpected_error_is_one_line_and_status_1(rollcast, tmp_path, monkey
     monkeypatch.setattr(inspecting, "_read", lambda _: 1 / 0)
     message = "Rollcast could not finish. ZeroDivisionError: division by zero\n"
     assert rollcast("check", "sales.csv") == (1, "", message)
-
-
-def test_the_manual_lists_every_setting_and_no_other():
-    page = (ROOT / "docs/settings.md").read_text().partition("## Settings")[2]
-    assert set(re.findall(r"^\| `([a-z_]+)` \|", page, re.MULTILINE)) == set(Settings.model_fields)
 
 
 @pytest.mark.parametrize("command", ["run", "serve", "forecast", "backtest", "rollback", "study"])

@@ -3,11 +3,12 @@ import re
 from tests.conftest import ROOT
 
 
-def test_the_examples_of_the_python_page_run(tmp_path, monkeypatch):
+def test_the_examples_of_the_python_pages_run(tmp_path, monkeypatch):
     (tmp_path / "examples").symlink_to(ROOT / "examples")
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
-    for example in re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.S):
+    pages = "".join((ROOT / "docs" / page).read_text() for page in ("python.md", "own-models.md"))
+    for example in re.findall(r"```python\n(.*?)```", pages, re.S):
         exec(example, names)
     assert list(names["past"].table) == [
         "city",
