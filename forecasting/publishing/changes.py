@@ -85,7 +85,7 @@ def _with_old_amounts(last: Earlier, workings: Workings) -> Floats:
     """Where the old files cannot be used, as they name a series that has left the data."""
     forecast = replace(workings, tables={}).finished(workings.blended)
     if last.has("model_forecast"):
-        added = np.nan_to_num(last.read("forecast") - last.read("model_forecast"))
+        added: Floats = np.nan_to_num(last.read("forecast") - last.read("model_forecast"))
         added = last.still_ahead(added, workings.panel, workings.horizon)
         forecast[:, : added.shape[1]] += added
     return forecast
