@@ -8,6 +8,7 @@ from rollcast.forecasting.runs.inputs import Inputs
 from rollcast.forecasting.runs.plan import RunPlan
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run
+from rollcast.forecasting.settings.places import is_url
 from rollcast.tasks.stage import reaching_database, stage
 
 log = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ def plan_run(
 
 @stage
 def snapshot(run: Run) -> None:
-    inputs = run.inputs
+    inputs, settings = run.inputs, run.request.settings
     file = run.request.store.snapshots / inputs.snapshot
-    save_snapshot(inputs.ingested.panel, file, inputs.data_files)
+    behind_a_login = settings.drivers_query or is_url(settings.drivers_file)
+    save_snapshot(inputs.ingested.panel, file, [] if behind_a_login else inputs.data_files)

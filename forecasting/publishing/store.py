@@ -105,6 +105,8 @@ class Store:
             lock.acquire()
         try:
             self._discard_staging()
+            for half_written in self.snapshots.glob(".draft-*"):
+                shutil.rmtree(half_written)
             ledger, listed = self.ledger(), self._listed()
             if adopted := sorted(ledger.versions.keys() - listed.versions):
                 log.warning("Adopted publications that the ledger did not list: %s", adopted)

@@ -42,7 +42,7 @@ class Inputs:
         panel: What the models see: `ingested.panel`, with totals and calendar drivers.
         fingerprint: Of the data alone, however it was laid out and wherever it came from.
         choices: The settings that shape the forecast, as JSON. None names a place or a secret.
-        data_files: Empty for data from a database.
+        data_files: With those of the drivers. Empty for data from a database or a bucket.
         tables: The planners' files, by their settings.
         stamps: Of every file that was read, the planners' too.
     """
@@ -65,16 +65,12 @@ class Inputs:
     @property
     def digest(self) -> str:
         """Equal for runs that would train the same model."""
-        events = self._written("events")
-        return _digest(self.fingerprint, self.panel.grace, self.choices, RELEASE, *events)
+        return _digest(self.fingerprint, self.panel.grace, self.choices, RELEASE)
 
     @property
     def overrides_digest(self) -> str | None:
         """Of the planners' files that take no training."""
-        return _digest(*texts) if (texts := self._written("overrides", "budget")) else None
-
-    def _written(self, *names: str) -> list[str]:
-        return [self.tables[name].to_csv(index=False) for name in names if name in self.tables]
+        return _digest_of(self.tables, "overrides", "budget")
 
     @property
     def snapshot(self) -> str:
@@ -84,7 +80,7 @@ class Inputs:
 def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
     lineup(settings.models)  # A misspelt model is refused before any data is read.
     with at_rest(settings) as stamps:
-        data_files = input_files(settings, "data")
+        data_files = input_files(settings, "data") and input_files(settings, "data", "drivers_file")
         ingested = ingest(settings)
         panel, windows = prepare(ingested, settings)
         tables = planners_tables(panel, settings)
@@ -95,6 +91,8 @@ def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
     choices |= {"horizon": windows.horizon, "models": recipe_of(models)}
     if digests := code_digests(models.values()):
         choices["code"] = digests
+    if events := _digest_of(tables, "events"):
+        choices["events"] = events
     fingerprint = ingested.panel.fingerprint()
     return Inputs(
         ingested,
@@ -108,6 +106,11 @@ def read_inputs(settings: Settings, against: Path | None = None) -> Inputs:
         tables,
         outside,
     )
+
+
+def _digest_of(tables: dict[str, pd.DataFrame], *names: str) -> str | None:
+    texts = [tables[name].to_csv(index=False) for name in names if name in tables]
+    return _digest(*texts) if texts else None
 
 
 def _digest(*parts: Any) -> str:

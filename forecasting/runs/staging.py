@@ -11,8 +11,16 @@ import pandas as pd
 from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest import Ingested
+from rollcast.forecasting.ingest.files import input_files
 from rollcast.forecasting.publishing.contents import write_contents
-from rollcast.forecasting.publishing.layout import DETAILS, FUTURE_DRIVERS, LEADERBOARD, REPORT
+from rollcast.forecasting.publishing.layout import (
+    BUDGET_CSV,
+    DETAILS,
+    FUTURE_DRIVERS,
+    LEADERBOARD,
+    REPORT,
+    WORKBOOK,
+)
 from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.publishing.records import (
     Manifest,
@@ -105,13 +113,19 @@ def stage_backtest(run: Run, verdict: Verdict, decomposition: Decomposition) -> 
 
 def _limit_readers_of_copies(run: Run, files: Path, model: Path) -> None:
     """The report draws the whole history, and the model keeps the planners' tables."""
-    if run.inputs.data_files:
-        for copy in (files / REPORT, *files.glob(f"{DETAILS}/{FUTURE_DRIVERS}.parquet")):
-            limit_readers(copy, run.inputs.data_files)
-    others = run.inputs.stamps.keys() - run.inputs.data_files
+    settings = run.request.settings
+    shown_in = {
+        "data": (REPORT, f"{DETAILS}/{FUTURE_DRIVERS}.parquet"),
+        "drivers_file": (REPORT, f"{DETAILS}/{FUTURE_DRIVERS}.parquet"),
+        "budget": (REPORT, WORKBOOK, BUDGET_CSV),
+    }
+    for setting, names in shown_in.items():
+        if originals := input_files(settings, setting):
+            for copy in filter(Path.exists, (files / name for name in names)):
+                limit_readers(copy, originals)
     details = (files / DETAILS / f"{name}.parquet" for name in run.inputs.tables)
     for table in (*model.glob("*.parquet"), *filter(Path.exists, details)):
-        limit_readers(table, [place for place in others if isinstance(place, Path)])
+        limit_readers(table, input_files(settings, table.stem))
 
 
 def _save_settings(folder: Path, run: Run) -> Settings:

@@ -19,7 +19,7 @@ def brought_back(
     """The withdrawn publication that these models would repeat.
 
     It was rolled back for what it had changed. If that was the data or the models, no other setting
-    makes it a new forecast. If it was a setting or the overrides, those must differ, and another
+    makes it a new forecast. If it was a setting or a planners' file, that must differ, and another
     horizon is not enough.
     """
     if request.force:
@@ -48,4 +48,5 @@ def _made_from(manifest: Manifest, inputs: Inputs) -> dict[str, Any]:
 def _makings(
     choices: dict[str, Any], data: str, models: Mapping[str, Model], overrides: str | None
 ) -> dict[str, Any]:
-    return choices | {"data": data, "models": (models, choices.get("code")), "overrides": overrides}
+    planned = {"overrides": overrides, "events": choices.get("events")}
+    return choices | planned | {"data": data, "models": (models, choices.get("code"))}

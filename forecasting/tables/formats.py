@@ -1,5 +1,7 @@
 """Tables as files. Text from users' data stays text in each of them."""
 
+import shutil
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -44,16 +46,32 @@ def check_outside_publications(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, copy_of: Sequence[Path] | None = None) -> Iterator[Path]:
-    """A draft to write to, which takes the place and the permissions of `path` once it is whole."""
+    """A draft to write to, which takes the place and the permissions of `path` once it is whole.
+
+    A link stays, and the file that it leads to is replaced.
+    """
     check_destination(path)
-    with TemporaryDirectory(dir=path.parent, prefix=".draft-") as folder:
+    target = path.resolve()
+    with TemporaryDirectory(dir=target.parent, prefix=_draft_prefix(target)) as folder:
         draft = Path(folder) / f"draft{path.suffix.lower()}"
         yield draft
         if path.exists():
             take_permissions(draft, path)
         if copy_of is not None:
             limit_readers(draft, copy_of)
-        draft.replace(path)
+        draft.replace(target)
+
+
+def discard_drafts(path: Path) -> None:
+    """Those that killed writers of `path` left. The caller knows that none is writing now."""
+    target = path.resolve()
+    for folder in target.parent.glob(f"{_draft_prefix(target)}*"):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _draft_prefix(target: Path) -> str:
+    # Not the name itself, which may be as long as a name can be.
+    return f".draft-{zlib.crc32(bytes(target)):08x}-"
 
 
 def write_table(table: "pd.DataFrame", path: Path, copy_of: Sequence[Path] | None = None) -> None:

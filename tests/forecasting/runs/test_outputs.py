@@ -7,8 +7,10 @@ import pytest
 
 from rollcast.forecasting import forecast
 from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.publishing.copying import copy_out
 from rollcast.forecasting.publishing.store import Store
 from rollcast.forecasting.runs.request import Request
+from rollcast.forecasting.tables.formats import replacing
 from tests.projects import Project, publish
 
 
@@ -51,7 +53,11 @@ def project(tmp_path, monkeypatch):
         ("drops [1]/next.csv", {"data": "drops [1]"}),
         ("drops [1]/next.csv", {"data": "drops [1]/*.csv"}),
         ("drops [1]/2014/next.csv", {"data": "drops [1]/**/*.csv"}),
-        ("plans/overrides.csv", {"overrides": "plans/overrides.csv"}),
+        *(
+            (out, {setting: "plans/overrides.csv"})
+            for setting in ("overrides", "events", "budget", "drivers_file")
+            for out in ("plans/overrides.csv", "plans/../plans/overrides.csv")
+        ),
     ],
 )
 def test_an_output_that_is_or_would_become_an_input_is_refused(project, interface, out, options):
@@ -94,3 +100,21 @@ def test_a_replaced_output_keeps_its_group(project, tmp_path):
     os.chown(out, -1, 4321)
     in_python(project, out)
     assert (stat.S_IMODE(out.stat().st_mode), out.stat().st_gid) == (0o640, 4321)
+
+
+def test_an_output_that_is_a_link_updates_the_file_that_it_leads_to(project, tmp_path):
+    (shared := tmp_path / "plans/shared.csv").write_text("last month")
+    (out := tmp_path / "latest.csv").symlink_to(shared)
+    in_python(project, out)
+    assert out.is_symlink()
+    assert shared.read_text().startswith("item,period,forecast")
+
+
+def test_the_next_run_clears_its_own_half_written_files_and_no_others(project, tmp_path):
+    project.store.snapshots.mkdir(parents=True)
+    files = tmp_path / "a.parquet", project.store.snapshots / "b.parquet", tmp_path / "c.parquet"
+    # Entered and never left, as by a writer that is killed.
+    writers = [replacing(file) for file in files]
+    drafts = [writer.__enter__().parent for writer in writers]
+    copy_out(publish(project.store), str(files[0]), project.settings())
+    assert [draft.exists() for draft in drafts] == [False, False, True]

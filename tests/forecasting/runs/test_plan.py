@@ -179,3 +179,14 @@ def test_series_that_stop_selling_hold_a_run_unless_an_event_explains_it(project
         "\n".join(["item,kind,from,like", *lines])
     )
     assert planned(project, events=str(events)).publishes
+
+
+@pytest.mark.parametrize("plan", [plan_retraining, plan_forecast])
+def test_rolled_back_events_stay_out_at_any_horizon_until_they_are_corrected(project, plan):
+    (events := project.file.with_name("events.csv")).write_text("item,kind,from\ns001,end,2014-02")
+    project.configure(events="events.csv")
+    record(project)
+    project.store.restore(project.store.rollback_target())
+    assert planned(project, plan, horizon=6).repeats.standing == "withdrawn"
+    events.write_text("item,kind,from\ns002,end,2014-02")
+    assert planned(project, plan, horizon=6).repeats is None
