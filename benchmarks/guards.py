@@ -13,7 +13,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import markdown
+from benchmarks.harness import markdown, put_in_docs
 from benchmarks.panels import data_file
 from rollcast.forecasting import forecast
 from rollcast.forecasting.ingest import ingest
@@ -25,6 +25,7 @@ from rollcast.forecasting.series.columns import WIDE
 from rollcast.forecasting.settings.data import DataSettings
 
 RETRAIN, DRAWN = 60, 3
+MODELS = ("theta", "ets", "seasonal_naive")
 CLEAN, RISEN, DOUBLED = "clean", "last period up 90%", "last period doubled"
 AS_ZEROS = "last period cut short, read as zeros"
 
@@ -66,7 +67,7 @@ FITTING = [
 ]
 
 
-def publications(replay: Replay, models: Sequence[str] | None) -> Published:
+def publications(replay: Replay, models: Sequence[str]) -> Published:
     panel, published = replay.load(), []
     for count, start in enumerate(range(panel.length - replay.periods, panel.length)):
         old = panel.holding(panel.values[:, :start])
@@ -134,7 +135,7 @@ def held(published: Published, kind: str, margins: Margins = MARGINS) -> int:
     return count
 
 
-def report(models: Sequence[str] | None) -> pd.DataFrame:
+def report(models: Sequence[str]) -> pd.DataFrame:
     counts = {}
     for replay in REPORTED:
         published = publications(replay, models)
@@ -149,7 +150,21 @@ def report(models: Sequence[str] | None) -> pd.DataFrame:
     return table.assign(all=table.sum(axis=1)).reset_index(names="held")
 
 
-def fit(models: Sequence[str] | None) -> pd.DataFrame:
+def in_words(table: pd.DataFrame, models: Sequence[str]) -> str:
+    count = table.set_index("held")["all"]
+    fewest = count[[kind for kind in FAULTS if kind not in (CLEAN, RISEN)]].min()
+    return (
+        f"`python -m benchmarks.guards` replays {count['periods']} periods of {len(REPORTED)} "
+        f"public panels with {', '.join(f'`{name}`' for name in models)}. The margins were chosen "
+        f"on other periods.\nThe guards held {count[CLEAN]} of the clean periods. They held at "
+        f"least {fewest} for each kind of injected doubling, truncation and change of unit.\n"
+        f"Of {count['periods of one series alone']} periods of single series, they held "
+        f"{count[f'alone, {CLEAN}']} when clean and {count[f'alone, {DOUBLED}']} when doubled. "
+        "In an erratic series, a doubling can pass."
+    )
+
+
+def fit(models: Sequence[str]) -> pd.DataFrame:
     """The margins that hold at most 1 clean period in 200, with the fewest misses first.
 
     The fault is a rise of 90%, because whole numbers give a doubling away whatever the margins.
@@ -170,10 +185,13 @@ def fit(models: Sequence[str] | None) -> pd.DataFrame:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--models", type=lambda names: names.split(","), help="As in rollcast run.")
+    parser.add_argument("--models", default=",".join(MODELS), help="As in rollcast run.")
     parser.add_argument("--fit", action="store_true", help="Choose the margins, on other periods.")
     options = parser.parse_args()
-    print(markdown((fit if options.fit else report)(options.models)))
+    models = options.models.split(",")
+    print(markdown(table := (fit if options.fit else report)(models)))
+    if not options.fit:
+        put_in_docs(guards=in_words(table, models))
 
 
 if __name__ == "__main__":
