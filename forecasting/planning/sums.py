@@ -47,7 +47,9 @@ class Sums:
         forecast = self.forecast[cells] * span.shares
         together, total = self._together(cells[1][0])[rows], forecast.mean.sum(axis=1)
         levels = sorted(levels)
-        quantiles = np.column_stack([total + _distance(forecast, q, together) for q in levels])
+        quantiles = np.column_stack(
+            [total + distance_of_sum(forecast, q, together) for q in levels]
+        )
         low, high = ((side[cells] @ span.shares)[:, None] for side in self._limits)
         least = np.maximum(low, np.minimum(self.panel.floor[rows], total)[:, None])
         return Forecast(total, np.sort(quantiles.clip(least, high)), tuple(levels))
@@ -64,7 +66,7 @@ class Sums:
         return np.take([mean_correlation(c, steps, self.forecaster.horizon) for c in known], level)
 
 
-def _distance(forecast: Forecast, level: float, together: Floats) -> Floats:
+def distance_of_sum(forecast: Forecast, level: float, together: Floats) -> Floats:
     """From the mean of the sum to its quantile.
 
     Each period's distance is a half-width and a lean. Half-widths add up as standard deviations

@@ -81,8 +81,7 @@ class TrackRecord:
             )
         if (gain := figures.get("gain_over_seasonal_naive")) is not None:
             said.append(
-                f"By RMSE, they were {_sided(gain, 'better', 'worse')} than repeating the last "
-                "season (seasonal naive)."
+                f"They were {_sided(gain, 'better', 'worse')} than repeating the last season."
             )
         inside = figures[f"coverage_{NARROW}"]
         said.append(f"{inside:.1%} of actuals fell inside the {NARROW}% interval.")

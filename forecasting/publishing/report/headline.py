@@ -1,118 +1,140 @@
-"""What the report leads with: the total, and how it has moved."""
+"""The first screen: how much, against last year, the last forecast and the budget, and how sure.
 
-from collections.abc import Sequence
+Changes and errors are fractions, NaN where there is nothing to go by.
+"""
+
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, ratio
+from rollcast.forecasting.planning.budget import chance_of_reaching
 from rollcast.forecasting.planning.spans import SO_FAR
-from rollcast.forecasting.publishing.earlier import Earlier, to_compare_with
-from rollcast.forecasting.result import Result
-from rollcast.forecasting.series.columns import ALL, NUMBERS
-from rollcast.forecasting.series.hierarchy import bridged_history, hierarchy_of
+from rollcast.forecasting.planning.sums import so_far
+from rollcast.forecasting.publishing.earlier import to_compare_with
+from rollcast.forecasting.publishing.report.changes import NOW, THEN, changes
+from rollcast.forecasting.publishing.report.listings import Listing, budget_lines, linked
+from rollcast.forecasting.publishing.report.views import Views
+from rollcast.forecasting.series.columns import BOUNDS, NARROW, find_rows
+from rollcast.forecasting.series.forecast import interval_levels
+from rollcast.forecasting.series.hierarchy import hierarchy_of
+from rollcast.forecasting.series.spans import span_of
 
-_SPANS_SHOWN = 12
+LATE_NAMED = 8
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Headline:
-    """Changes are fractions, NaN where there is nothing to compare with.
+    """The figures of the view that stands for everything.
 
     Attributes:
-        growth: Against `compared`, the latest actual periods at the same point of the season.
-        revision: Against the last publication, over the `shared` periods that both cover.
-        correction: Against a later one still, made from the same periods as this.
+        planner: What overrides add to `amount`.
+        before: The figure of a year ago, of which `estimated` stands in for missing actuals.
+        correction: Against a publication from the same periods, which this one replaces.
+        error: The backtest's WAPE.
     """
 
-    unit: str
-    cutoff: str
-    first: str
-    last: str
-    series: int
+    amount: float
+    low: float
+    high: float
+    planner: float
+    before: float
+    estimated: float
     growth: float
-    compared: str
     revision: float
+    causes: dict[str, float]
     correction: float
-    shared: int
-    previous: str | None
-    has_intervals: bool
-    has_gaps: bool
-    spans: pd.DataFrame
-    chart: dict[str, Any]
+    error: float
 
 
-def headline(result: Result, earlier: Sequence[Earlier]) -> Headline:
-    panel, horizon = result.panel, result.horizon
-    hierarchy = hierarchy_of(panel)
-    bottom = hierarchy.bottom
-    bridged = bridged_history(panel.take(bottom))
-    history = _summed(bridged)
-    forecast = _summed(result.wide()[bottom])
-    shown = min(panel.length, max(4 * horizon, 3 * panel.season))
-    chart = {
-        "past": axis(panel.periods[-shown:]),
-        "future": axis(panel.future(horizon)),
-        "history": _numbers(history[-shown:]),
-        "forecast": _numbers(forecast),
-        "frequency": panel.timeline.frequency,
-    }
-    spans = result.quarters_and_years
-    each = len(spans) // int(panel.live.sum())
-    # Bounds do not add up: a total has intervals only if it was forecast as a series.
-    if has_intervals := len(panel) == 1 or bool(
-        hierarchy.totals and (panel.keys.iloc[0] == ALL).all()
-    ):
-        chart |= {name: _numbers(result.wide(name)[0]) for name in NUMBERS}
-        spans = spans.head(each)
-    else:
-        spans = spans.iloc[each * int(panel.live[: hierarchy.totals].sum()) :]
-        spans = spans.groupby("span", sort=False)[[*SO_FAR, "forecast"]].sum().reset_index()
-    older = to_compare_with(earlier, panel)
-    before, replaced = (
-        some[-1].still_ahead(some[-1].total, panel, horizon) if some else np.empty(0)
-        for some in (older, earlier[len(older) :])
-    )
-    chart["before"] = before.tolist()
-    back = -(-horizon // panel.season) * panel.season
-    comparable = history[-back:][:horizon].sum() if back <= panel.length else np.nan
-    cutoff, first, last, *compared = (
-        panel.timeline.name(panel.length + step)
-        for step in (-1, 0, horizon - 1, -back, horizon - 1 - back)
-    )
+@dataclass(frozen=True)
+class Budget:
+    """`series` counts the series that have a line, where those are not all."""
+
+    span: str
+    amount: float
+    gap: float
+    share: float
+    chance: float
+    series: int | None
+
+
+def headline(views: Views) -> Headline | None:
+    if views.top is None:
+        return None
+    result, rows, span = views.result, np.array([views.top]), views.horizon
+    outlook = views.ahead(span, rows, interval_levels(NARROW))
+    forecast, planner = views.pick(result.wide(), rows)[0], 0.0
+    if "model_forecast" in result.table:
+        added = views.pick(result.wide() - result.wide("model_forecast"), rows)[0]
+        planner = added[span.columns - result.panel.length] @ span.shares
+    before, ago = views.before(rows)[0], views.year_ago
+    moved = {name: float(amounts[0]) for name, amounts in changes(views, rows).items()}
+    then, now = moved.pop(THEN, np.nan), moved.pop(NOW, np.nan)
+    errors = views.summary.backtest.of_series(result.panel, np.array([0]))[0]
     return Headline(
-        unit=panel.timeline.unit,
-        cutoff=cutoff,
-        first=first,
-        last=last,
-        series=int(panel.live[bottom].sum()),
-        growth=float(ratio(forecast.sum() - comparable, abs(comparable))),
-        revision=_change(forecast, before),
-        correction=_change(forecast, replaced),
-        compared=" to ".join(dict.fromkeys(compared)),
-        shared=len(before),
-        previous=older[-1].cutoff if older else None,
-        has_intervals=has_intervals,
-        has_gaps=bool((np.isnan(panel.values[bottom]) & ~np.isnan(bridged))[:, -shown:].any()),
-        spans=spans.head(_SPANS_SHOWN),
-        chart=chart,
+        outlook.mean[0],
+        *(bound[0] for bound in outlook.interval(NARROW)),
+        planner=planner,
+        before=before,
+        estimated=views.history(rows)[1][0, ago.columns] @ ago.shares if ago else 0,
+        growth=_change(before, outlook.mean[0]),
+        revision=_change(then, now),
+        causes={name: step for name, step in moved.items() if step},
+        correction=_correction(views, forecast),
+        error=views.total.wape if views.total else errors.get("wape", [np.nan])[0],
     )
 
 
-def axis(periods: pd.Index) -> list[Any]:
-    """Periods as Plotly takes them."""
-    return (periods.astype(str) if isinstance(periods, pd.DatetimeIndex) else periods).tolist()
+def _correction(views: Views, forecast: Floats) -> float:
+    panel = views.result.panel
+    if not (replaced := views.earlier[len(to_compare_with(views.earlier, panel)) :]):
+        return np.nan
+    old = replaced[-1].still_ahead(replaced[-1].total, panel, len(forecast))
+    return _change(old.sum(), forecast[: len(old)].sum())
 
 
-def _change(forecast: Floats, before: Floats) -> float:
-    return float(ratio((forecast[: len(before)] - before).sum(), abs(before.sum())))
+def _change(old: float, new: float) -> float:
+    return float(ratio(new - old, abs(old)))
 
 
-def _summed(values: Floats) -> Floats:
-    return np.where(np.isnan(values).all(axis=0), np.nan, np.nansum(values, axis=0))
+def against_budget(views: Views) -> Budget | None:
+    """The longest span that is still open, at the coarsest level that has lines for it."""
+    result, hierarchy = views.result, hierarchy_of(views.result.panel)
+    if views.top is None or result.budget.empty:
+        return None
+    given = result.workings.tables["budget"]
+    given = given[find_rows(result.panel, given) >= 0].reset_index(drop=True)
+    lines = budget_lines(result).join(given[["budget_first", "budget_months"]])
+    lines = lines.dropna(subset="forecast")
+    if lines.empty:
+        return None
+    order = {
+        "over": np.isclose(lines["forecast"], lines[list(SO_FAR)].sum(axis=1)),
+        "shortness": -lines["budget_months"],
+        "first": lines["budget_first"],
+        "depth": hierarchy.levels.codes[lines["row"]],
+    }
+    best = lines.assign(**order).sort_values(list(order)).iloc[0]
+    lines = lines[(lines["span"] == best["span"]) & (order["depth"] == best["depth"])]
+    goal, gap = lines["budget"].sum(), lines["gap"].sum()
+    marked = np.isin(np.arange(len(result.panel)), lines["row"])
+    covered = marked[hierarchy.bottom] | (marked[: hierarchy.totals] @ hierarchy.sums > 0)
+    whole, chance = covered[result.panel.live[hierarchy.bottom]].all(), np.nan
+    if len(lines) == 1:
+        chance = best["chance"]
+    elif whole:
+        span = span_of(result.panel.timeline, best["budget_first"], best["budget_months"])
+        known = np.add(*so_far(result.panel, span))[lines["row"]].sum()
+        total = views.ahead(span, np.array([views.top]), list(BOUNDS.values())) + known
+        chance = chance_of_reaching(np.array([goal]), total)[0]
+    series = None if whole else int(covered.sum())
+    return Budget(best["span"], goal, gap, _change(goal, goal + gap), chance, series)
 
 
-def _numbers(values: Floats) -> list[float | None]:
-    return [None if np.isnan(value) else value for value in values.tolist()]
+def late_series(views: Views) -> Listing:
+    """Those that have no actual for the last period and have not ended, the largest first."""
+    latest = pd.Series(np.abs(views.missing[:, -1])).dropna()
+    rows = latest.nlargest(LATE_NAMED).index.to_numpy() + hierarchy_of(views.result.panel).totals
+    return Listing(linked(views.result, rows), len(latest))
