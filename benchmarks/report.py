@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import ROOT, markdown
+from benchmarks.harness import ROOT, markdown, put_in_docs
 from benchmarks.panels import data_file
 from rollcast.forecasting import forecast
 from rollcast.forecasting.publishing.backtest_tables import BacktestTables
@@ -37,14 +37,15 @@ def opening(options: argparse.Namespace) -> Rows:
     with TemporaryDirectory() as scratch:
         forecast(sales, models="seasonal_naive,drift").report(file := Path(scratch, "report.html"))
         with browser_page() as page:
-            for view in ("", "#?item=s001", ""):
+            for name, view in {"the total": "", "one series": "#?item=s001"}.items():
                 page.goto("about:blank")
                 started = time.perf_counter()
                 page.goto(file.as_uri() + view)
                 page.wait_for_selector(DRAWN, state="attached")
-                seconds, left_out = time.perf_counter() - started, page.locator("#left-out").count()
-                size = file.stat().st_size / 1e6
-                yield {"view": view or "total", "seconds": seconds, "MB": size, "all": not left_out}
+                seconds = time.perf_counter() - started
+                assert not page.locator("#left-out").count(), "The report lacks some series."
+                timed = {"seconds": seconds, "MB": file.stat().st_size / 1e6}
+                yield {"series": options.series, "opened at": name, **timed}
 
 
 def coverage(options: argparse.Namespace) -> Rows:
@@ -99,7 +100,8 @@ def main() -> None:
     demo = ROOT / "forecasts/texas_home_sales/current/report.html"
     parser.add_argument("--report", type=Path, default=demo)
     options = parser.parse_args()
-    print(markdown(pd.DataFrame(checks[options.check](options)), 3))
+    print(table := markdown(pd.DataFrame(checks[options.check](options)), 3))
+    put_in_docs(**{f"report {options.check}": table})
 
 
 if __name__ == "__main__":

@@ -64,8 +64,9 @@ class Decomposition:
         if len(self.figures) == 1:
             kind = seasonal["kind"].iloc[0]
             return f"The season is {season:.0f} periods long and {kind}, strength {strength:.2f}."
+        verb = "is" if len(seasonal) == 1 else "are"
         return (
-            f"{len(seasonal):,} of {len(self.figures):,} series are seasonal, most often over "
+            f"{len(seasonal):,} of {len(self.figures):,} series {verb} seasonal, most often over "
             f"{season:.0f} periods, with a median strength of {strength:.2f}. "
             f"The season multiplies in {(seasonal['kind'] == 'multiplicative').sum():,} of them."
         )

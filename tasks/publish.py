@@ -5,6 +5,7 @@ from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.runs.request import Request
 from rollcast.forecasting.runs.staging import Run, StagedRun
 from rollcast.forecasting.runs.status import Status, files_in
+from rollcast.forecasting.tables.wording import counted
 from rollcast.tasks.links import mlflow_links
 from rollcast.tasks.stage import stage
 from rollcast.tasks.track import client_of
@@ -19,7 +20,8 @@ def publish(run: Run, staged: StagedRun) -> Status:
         folder = store.commit(staged.publication, replay=run.plan.destination == "replayed").folder
     else:
         folder = store.shelve(staged.publication)
-    what = f"{manifest.series:,} series, {manifest.horizon} periods after {manifest.cutoff}"
+    periods = counted(manifest.horizon, "period")
+    what = f"{manifest.series:,} series, {periods} after {manifest.cutoff}"
     untrained = (
         f", with the model of publication {run.plan.reuses.version}" if run.plan.reuses else ""
     )

@@ -125,7 +125,10 @@ class Evaluation:
         found = [failure.finding() for failure in self.failures]
         for candidate in self.candidates:
             if count := int(np.isnan(candidate.future.mean[self.panel.live, 0]).sum()):
-                said = "{count:,} series are forecast without {model}. The model column says why."
+                said = (
+                    "{count:,} series {count:is|are} forecast without {model}. "
+                    "The model column says why."
+                )
                 found.append(Finding.of("fallback", count, said, model=candidate.name))
         if np.isnan(self.actuals).all():
             message = "The history is too short to backtest: weights and intervals are defaults."

@@ -98,14 +98,17 @@ def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:
         findings.append(note("outside_columns", len(skipped), message, columns=names(skipped)))
     if unscored := len(rows) - scored:
         message = (
-            "{count:,} rows of {file} are not scored: they lack an actual or a "
-            "forecast, or lie before its last {cutoffs} cutoffs."
+            "{count:,} {count:row|rows} of {file} {count:is|are} not scored, for lack of an actual "
+            "or a forecast, or for lying before its last {cutoffs} cutoffs."
         )
         findings.append(note("outside_unscored", unscored, message, cutoffs=MAX_CUTOFFS))
     if theirs := file.find(*_ACTUALS):
         gap = np.abs(file.numbers(theirs)[kept] - actuals[cells])
         if count := int((gap > 1e-4 * np.abs(actuals[cells]) + 1e-6).sum()):
-            message = "{count:,} actuals in {file} differ from the data's, which count."
+            message = (
+                "{count:,} {count:actual|actuals} in {file} {count:differs|differ} from the data's, "
+                "which count."
+            )
             findings.append(note("outside_actuals", count, message))
     return Outside(windows, forecasts, tuple(findings))
 

@@ -71,7 +71,9 @@ def without_subtotal_rows(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:
     examples = a_row_of_each(series, count)
     keys = pd.DataFrame({c.name: c.take(examples).texts() for c in columns}).replace("", BLANK)
     totals = find_totals(values, keys)[series]
-    wording = "Left out {count:,} rows that hold the sum of others ({place})."
+    wording = (
+        "Left out {count:,} {count:row that holds|rows that hold} the sum of others ({place})."
+    )
     return _left_out(rows, amounts, totals, "total_rows", wording)
 
 
@@ -98,7 +100,7 @@ def without_year_totals(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:
             "If a year has thirteen periods of four weeks, say when it ends, as in "
             "--calendar '13x4, Saturday nearest 31 December'. Otherwise correct or remove the row.",
         )
-    wording = "Left out {count:,} rows of month 13, which sum up their years ({place})."
+    wording = "Left out {count:,} {count:row|rows} of month 13, which sums up a year ({place})."
     return _left_out(rows, amounts, extra, "year_totals", wording)
 
 

@@ -115,8 +115,9 @@ def _gone(old: Panel, gone: Bools) -> str | None:
     if share <= MOST_VOLUME_GONE and not _many(gone, old.live.sum()):
         return None
     largest = gone & (volumes == volumes[gone].max())
+    which = "is gone:" if gone.sum() == 1 else "are gone, such as"
     return (
-        f"{gone.sum():,} of {old.live.sum():,} series are gone, such as {_example(old, largest)}, "
+        f"{gone.sum():,} of {old.live.sum():,} series {which} {_example(old, largest)}, "
         f"with {share:.0%} of the volume."
     )
 

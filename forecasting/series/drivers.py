@@ -90,9 +90,9 @@ def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
     for name, driver in panel.drivers.items():
         if count := int((panel.live & lacks_future(driver, panel, horizon)).sum()):
             message = (
-                "{count:,} series have no future value of {driver!r}, so it is held at its usual "
-                "level. If it is planned, add rows for the next {horizon} periods, with the value "
-                "column empty."
+                "{count:,} series {count:has|have} no future value of {driver!r}, so it is held at "
+                "its usual level. If it is planned, add rows for the next {horizon} "
+                "{horizon:period|periods}, with the value column empty."
             )
             findings.append(
                 Finding.of("missing_driver", count, message, driver=name, horizon=horizon)

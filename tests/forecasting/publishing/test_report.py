@@ -217,6 +217,20 @@ def test_the_totals_range_follows_how_far_misses_cancel(tmp_path, shared, least,
     )
 
 
+@pytest.mark.parametrize(
+    ("values", "frequency", "horizon"),
+    [([[3, 4], [0, 0]], "monthly", 1), (seasonal_values(2, 40, 7) - 120, "daily", 7)],
+)
+def test_short_and_negative_histories_open_at_every_view(
+    page, tmp_path, values, frequency, horizon
+):
+    publish(tmp_path / "0001", long_table(panel_of(values, frequency)), horizon=horizon)
+    for view in ("", "#?item=s001"):
+        visit(page, tmp_path / "0001", view)
+        assert page.locator("#chart .band80 polygon").count() == 1
+        assert not re.search(r"\b(nan|inf|undefined)\b", page.text_content("main"), re.IGNORECASE)
+
+
 def test_shortened_numbers_print_as_before():
     rng = np.random.default_rng(0)
     values = rng.normal(size=20_000) * 10.0 ** rng.integers(-6, 15, 20_000)

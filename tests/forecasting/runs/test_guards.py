@@ -110,7 +110,7 @@ def test_no_period_in_the_last_five_years_of_real_data_is_held(public_data, name
 def test_the_largest_series_alone_is_missed_by_its_volume():
     values = VALUES * np.r_[10, np.ones(39)][:, None]
     old, new = panel_of(values[:, :60]), panel_of(values)
-    assert "1 of 40 series are gone, such as s000" in compare(old, new.take(slice(1, 40))).faults[0]
+    assert "1 of 40 series is gone: s000" in compare(old, new.take(slice(1, 40))).faults[0]
     assert compare(old, new.take(slice(0, 39))).faults == ()
 
 

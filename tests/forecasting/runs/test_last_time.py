@@ -42,7 +42,7 @@ def test_a_lasting_fall_is_held_once(project):
 
 def test_a_file_that_lacks_only_its_largest_series_is_held(project):
     project.deliver(49, HISTORY[:5])
-    with pytest.raises(Held, match="1 of 6 series are gone, such as s005"):
+    with pytest.raises(Held, match="1 of 6 series is gone: s005"):
         planned(project)
 
 
