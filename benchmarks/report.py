@@ -83,7 +83,7 @@ def coverage(options: argparse.Namespace) -> Rows:
 
 def picture(options: argparse.Namespace) -> Rows:
     file = ROOT / "docs/images/report.png"
-    with browser_page(1100, 780) as page:
+    with browser_page(1240, 740) as page:
         page.goto(options.report.resolve().as_uri())
         page.wait_for_selector(DRAWN, state="attached")
         page.screenshot(path=file)

@@ -106,8 +106,8 @@ def read_outside(path: str | PathLike[str], panel: Panel) -> Outside:
         gap = np.abs(file.numbers(theirs)[kept] - actuals[cells])
         if count := int((gap > 1e-4 * np.abs(actuals[cells]) + 1e-6).sum()):
             message = (
-                "{count:,} {count:actual|actuals} in {file} {count:differs|differ} from the data's, "
-                "which count."
+                "{count:,} {count:actual|actuals} in {file} {count:differs|differ} from the "
+                "data's, which count."
             )
             findings.append(note("outside_actuals", count, message))
     return Outside(windows, forecasts, tuple(findings))

@@ -102,7 +102,7 @@ def _season(panel: Panel, effects: State | None, plain: Floats) -> Floats:
         return np.nan_to_num(found.seasonal[:, -horizon - season :])
 
     patterns = np.vstack(map_threads(pattern_of, chunks(len(panel), CHUNK_SERIES)))
-    pattern, line = patterns[:, season:], np.vander(np.arange(horizon), 2)
+    pattern, line = patterns[:, -horizon:], np.vander(np.arange(horizon), 2)
     wave = pattern - pattern @ line @ np.linalg.pinv(line)
     # Less than a cycle cannot tell the season from the trend, so it is given the benefit.
     doubt = patterns[:, :season].var(axis=1) * max(1 - horizon / season, 0)

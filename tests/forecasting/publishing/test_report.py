@@ -227,7 +227,7 @@ def test_short_and_negative_histories_open_at_every_view(
     publish(tmp_path / "0001", long_table(panel_of(values, frequency)), horizon=horizon)
     for view in ("", "#?item=s001"):
         visit(page, tmp_path / "0001", view)
-        assert page.locator("#chart .band80 polygon").count() == 1
+        assert page.locator("#chart g.band80 polygon").count() == 1
         assert not re.search(r"\b(nan|inf|undefined)\b", page.text_content("main"), re.IGNORECASE)
 
 
