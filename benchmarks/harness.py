@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -56,7 +55,8 @@ def put_in_docs(**tables: str) -> None:
     for page in (ROOT / "docs").glob("*.md"):
         text = page.read_text()
         for name, table in tables.items():
-            parts = re.split(rf"(?<=<!-- {name} -->\n).*?(?=<!-- end -->)", text, flags=re.DOTALL)
-            text = f"{table}\n".join(parts)
+            before, mark, after = text.partition(f"<!-- {name} -->\n")
+            if mark:
+                text = f"{before}{mark}{table}\n{after[after.index('<!-- end -->') :]}"
         if text != page.read_text():
             page.write_text(text)
