@@ -128,7 +128,7 @@ class Result:
         return values
 
     def plot(
-        self, series: str | Sequence[str] | None = None, *, figure: "Figure | None" = None
+        self, series: str | int | Sequence[str] | None = None, *, figure: "Figure | None" = None
     ) -> "Figure":
         """History, forecast and intervals of the named series; by default, of the largest.
 
@@ -138,7 +138,7 @@ class Result:
         from rollcast.forecasting.plotting import plot_forecasts
 
         numbers = {name: self.wide(name) for name in NUMBERS}
-        names = [series] if isinstance(series, str) else series
+        names = None if series is None else np.array(series, str, ndmin=1).tolist()
         return plot_forecasts(self.panel, numbers, names, value_name=self.value_name, figure=figure)
 
     def __repr__(self) -> str:

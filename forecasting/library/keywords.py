@@ -18,6 +18,15 @@ Data: TypeAlias = Frame | Place
 
 FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
 _NOT_SHOWN = {"data", *OperationSettings.model_fields} - {"out"}
+# What statsforecast and AutoGluon call them. The nearest spelling would mislead.
+_ELSEWHERE = {
+    "h": "horizon",
+    "prediction_length": "horizon",
+    "level": "quantiles",
+    "id_col": "keys",
+    "target": "value",
+    "target_col": "value",
+}
 
 Given = ParamSpec("Given")
 Returned = TypeVar("Returned")
@@ -66,6 +75,8 @@ takes_settings = _taking(_Keywords)
 
 def settings_for(data: Data, options: dict[str, Any]) -> tuple[Settings, Frame | None]:
     """The checked settings, and the data unless it is a file that they name."""
+    if foreign := next((name for name in options if name in _ELSEWHERE), None):
+        raise Refusal(f"There is no setting {foreign!r}. Did you mean {_ELSEWHERE[foreign]!r}?")
     is_file = isinstance(data, str | PathLike)
     given = options | {"data": data} if is_file else options
     settings = parse_settings(

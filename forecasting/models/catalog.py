@@ -89,6 +89,8 @@ def build(choice: Any) -> "Model":
             raise _unknown(name, [*MODELS, *offered])
         return own_model(imported(offered.get(name, name)), options)
 
+    if isinstance(choice, dict) and not isinstance(choice.get("name", ""), str):
+        return own_model(choice["name"], {k: v for k, v in choice.items() if k != "name"})
     return _wrapped(choice, innermost) if isinstance(choice, str | dict) else own_model(choice, {})
 
 
@@ -124,6 +126,8 @@ def _wrapped(choice: ModelChoice, innermost: Callable[[str, dict[str, Any]], "Mo
 
 
 def _unknown(name: str, known: list[str]) -> Refusal:
+    if not name:
+        return Refusal("A model has no name. List models, as in ['ets', {'name': 'theta'}].")
     if name in WRAPPERS:
         return Refusal(f"{name!r} wraps another model. Name one after it, as in '{name}+ets'.")
     return Refusal(f"There is no model {name!r}. {suggestion(name, known)}")

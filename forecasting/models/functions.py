@@ -26,10 +26,14 @@ MIN_SPREAD_SERIES = 500
 
 
 class Called(Model):
-    """It keeps no state: `target` is given each series' history afresh, with its gaps filled."""
+    """It keeps no state: `target` is given each series' history afresh, with its gaps filled.
+
+    `built_with` tells apart targets of the same code, such as two instances of one class.
+    """
 
     target: Any = Field(exclude=True)
     options: dict[str, JsonValue] = Field(default={})
+    built_with: str = ""
 
     @property
     def own_code(self) -> str:

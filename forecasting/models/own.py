@@ -2,11 +2,15 @@
 
 import hashlib
 import inspect
+import json
 import sys
 from collections.abc import Collection, Iterable
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, NoReturn
+
+import numpy as np
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.models.functions import Function, StatsForecast
@@ -35,6 +39,7 @@ def own_model(target: Any, options: dict[str, Any]) -> Model:
     """From a `Model` or its class, a statsforecast model or its class, or a function."""
     code = code_of(target)
     subject = f"{code} option"
+    called = {"target": target, "options": options, "built_with": _built_with(target)}
     if isinstance(target, type) and issubclass(target, Model):
         if inspect.isabstract(target):
             raise Refusal(f"{code} lacks {', '.join(target.__abstractmethods__)}. Write it.")
@@ -43,11 +48,11 @@ def own_model(target: Any, options: dict[str, Any]) -> Model:
         changed = dict(target) | options
         model = validated(type(target), changed, subject=subject) if options else target
     elif hasattr(target, "forecast") and hasattr(target, "new"):
-        model = validated(StatsForecast, {"target": target, "options": options}, subject=subject)
+        model = validated(StatsForecast, called, subject=subject)
         takes = target if isinstance(target, type) else lambda: None
         _check_arguments(inspect.signature(takes).bind_partial, code, **options)
     elif callable(target) and not isinstance(target, type):
-        model = validated(Function, {"target": target, "options": options}, subject=subject)
+        model = validated(Function, called, subject=subject)
         _check_arguments(inspect.signature(target).bind, code, "history", "horizon", **options)
     else:
         raise Refusal(
@@ -59,6 +64,26 @@ def own_model(target: Any, options: dict[str, Any]) -> Model:
     if model.label in _RESERVED:
         raise Refusal(f"A model cannot be named {model.label!r}, as a column is. Rename {code}.")
     return model
+
+
+def _built_with(target: Any) -> str:
+    """A digest of the plain arguments inside an object. They may be private, so none is stored."""
+    if isinstance(target, partial):
+        held = {str(place): value for place, value in enumerate(target.args)} | target.keywords
+    elif inspect.isroutine(target) or isinstance(target, type):
+        held = {}
+    else:
+        taken = inspect.signature(type(target).__init__).parameters
+        held = {name: getattr(target, name) for name in taken if hasattr(target, name)}
+    if not held:
+        return ""
+    text = json.dumps(sorted(held.items()), skipkeys=True, default=_plain)
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _plain(value: Any) -> Any:
+    """Other objects count by their class, as their text may hold an address in memory."""
+    return value.tolist() if isinstance(value, np.generic | np.ndarray) else code_of(value)
 
 
 def _check_arguments(bind: Any, code: str, /, *arguments: str, **options: Any) -> None:
@@ -105,6 +130,12 @@ def bound(stored: Model, named: Collection[Model]) -> Model:
     found = [m for m in found if (m.label, m.model_dump(mode="json")) == same] or found
     if not found:
         raise stored.refusal()
+    built_with = stored.options.get("built_with", "")
+    if not (found := [m for m in found if getattr(m, "built_with", "") == built_with]):
+        raise Refusal(
+            f"The stored model uses {stored.code} with other arguments than it has now. "
+            "Give it those that it was trained with, or train again."
+        )
     if any(model != found[0] for model in found):
         raise Refusal(f"Several of the models are {stored.code}. Give each a name of its own.")
     options = dict(found[0]) | stored.options

@@ -42,3 +42,9 @@ def test_a_type_checker_knows_the_keywords(tmp_path):
     said = subprocess.run(command, cwd=Path(ROOT, ".namespace"), capture_output=True, text=True)
     errors = [line for line in said.stdout.splitlines() if "program.py" in line and "error" in line]
     assert [line.split(":")[1] for line in errors] == ["4", "5"], said.stdout
+
+
+@pytest.mark.parametrize(("given", "ours"), [({"h": 3}, "horizon"), ({"level": [80]}, "quantiles")])
+def test_a_keyword_of_statsforecast_is_answered_with_ours(given, ours):
+    with pytest.raises(Refusal, match=f"Did you mean '{ours}'"):
+        forecast("sales.csv", **given)

@@ -3,6 +3,7 @@ import stat
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from rollcast.forecasting import Refusal, forecast, load
 from tests.own_models import ScaledMean, recent_mean
@@ -98,3 +99,9 @@ def test_a_notebook_shows_a_chart_and_the_scores_and_keeps_text_as_text():
     assert "<b>" not in html
     assert "base64,iVBORw0KGgo" in html
     assert "<td>naive</td>" in html
+
+
+def test_a_series_with_a_number_for_its_key_is_plotted_by_that_number():
+    numbered = SALES.assign(item=SALES["item"].str[1:].astype(int))
+    result = forecast(numbered, keys="item", models="naive", horizon=1)
+    assert result.plot(1, figure=Figure()).axes[0].get_title("left") == "1"

@@ -4,6 +4,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from statsforecast.models import WindowAverage
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.backtest import FailedModel, train
@@ -31,6 +32,7 @@ MEANS, RECENT = VALUES.mean(axis=1), VALUES[:, -5:].mean(axis=1)
         (ScaledMean(factor=2), "scaled_mean", 2 * MEANS),
         ({"name": "tests.own_models:ScaledMean", "factor": 3}, "scaled_mean", 3 * MEANS),
         (partial(recent_mean, periods=5), "recent_mean", RECENT),
+        ({"name": recent_mean, "periods": 5}, "recent_mean", RECENT),
         ({"name": "tests.own_models:recent_mean", "periods": 5}, "recent_mean", RECENT),
         (
             {"name": "drivers+tests.own_models:recent_mean", "periods": 5},
@@ -59,9 +61,18 @@ def test_a_stored_model_keeps_its_options_and_tells_namesakes_apart():
     models = build_all(["naive", naive])
     assert list(models) == ["naive", "naive_2"]
     assert {k: bound(rebuild(r), models.values()) for k, r in recipe_of(models).items()} == models
-    twins = [build(partial(recent_mean, periods=periods)) for periods in (2, 3)]
+    twins = [build(lambda history, horizon: 0), build(lambda history, horizon: 1)]
     with pytest.raises(Refusal, match="a name of its own"):
         bound(rebuild(twins[0].recipe()), twins)
+
+
+@pytest.mark.parametrize("made", [WindowAverage, lambda size: partial(recent_mean, periods=size)])
+def test_a_stored_object_takes_only_one_that_was_built_alike(made):
+    stored = rebuild(build(made(5)).recipe())
+    found = bound(stored, [build(made(size)) for size in (2, 5, 9)])
+    np.testing.assert_allclose(found.forecast({}, PANEL, 1)[:, 0], RECENT)
+    with pytest.raises(Refusal, match="other arguments"):
+        bound(stored, [build(made(9))])
 
 
 def blend(history, horizon): ...
