@@ -36,6 +36,7 @@ nav:
   - Reference:
       - docs/settings.md
       - docs/data.md
+      - docs/report.md
       - docs/publications.md
       - docs/runs.md
       - docs/models.md
