@@ -73,9 +73,11 @@ def headline(views: Views) -> Headline | None:
     moved = {name: float(amounts[0]) for name, amounts in changes(views, rows).items()}
     then, now = moved.pop(THEN, np.nan), moved.pop(NOW, np.nan)
     errors = views.summary.backtest.of_series(result.panel, np.array([0]))[0]
+    low, high = outlook.interval(NARROW)
     return Headline(
-        outlook.mean[0],
-        *(bound[0] for bound in outlook.interval(NARROW)),
+        amount=outlook.mean[0],
+        low=low[0],
+        high=high[0],
         planner=planner,
         before=before,
         estimated=views.history(rows)[1][0, ago.columns] @ ago.shares if ago else 0,
