@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from benchmarks.harness import put_in_docs
 from benchmarks.meter import measured
 from rollcast.forecasting.ingest.tidy import tidy_table
 from tests.deployments.projects import prefect_rows
@@ -35,19 +36,14 @@ def main() -> None:
             seconds, peak = measured(folder, ROLLCAST, "run", f"s{count}.parquet")
             tasks = prefect_rows(folder, "SELECT count(*) FROM task_run")[0][0]
             rows.append((count, seconds, peak, tasks))
-        helps = min(measured(folder, ROLLCAST, "--help")[0] for _ in range(3))
-    print("| series | seconds | against the first | peak GB | Prefect tasks |")
-    print("|--:|--:|--:|--:|--:|")
+    lines = ["| series | seconds | against the first | peak GB | Prefect tasks |", "|--:" * 5 + "|"]
     for before, (count, seconds, peak, tasks) in pairwise(rows):
         ratio = seconds / rows[1][1]
-        print(f"| {count:,} | {seconds:.0f} | {ratio:.1f} | {peak:.2f} | {tasks - before[3]} |")
-    (few, early, low, _), (many, late, high, _) = rows[-2:]
-    print("\n| series (extrapolated) | minutes | peak GB |\n|--:|--:|--:|")
-    for count in (c for c in (1_000_000, 3_000_000, 10_000_000) if c > many):
-        beyond = (count - many) / (many - few)
-        minutes, peak = (late + beyond * (late - early)) / 60, high + beyond * (high - low)
-        print(f"| {count:,} | {minutes:.0f} | {peak:.0f} |")
-    print(f"\n`rollcast --help`: {helps:.2f} s")
+        lines.append(
+            f"| {count:,} | {seconds:.0f} | {ratio:.1f} | {peak:.2f} | {tasks - before[3]} |"
+        )
+    print(table := "\n".join(lines))
+    put_in_docs(scale=table)
 
 
 if __name__ == "__main__":
