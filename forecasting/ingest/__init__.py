@@ -6,6 +6,7 @@ from rollcast.forecasting.ingest.assembly import assemble
 from rollcast.forecasting.ingest.ingested import Ingested
 from rollcast.forecasting.ingest.joined_drivers import with_joined_drivers
 from rollcast.forecasting.ingest.layouts import arrange
+from rollcast.forecasting.ingest.month_names import in_known_months
 from rollcast.forecasting.ingest.outline import repeat_labels
 from rollcast.forecasting.ingest.questions import asking_at_once
 from rollcast.forecasting.ingest.sections import title_sections
@@ -27,9 +28,8 @@ def ingest(settings: DataSettings, frame: Frame | None = None) -> Ingested:
     def read(settings: DataSettings) -> Ingested:
         if settings.sheet not in tables:
             table = read_source(settings, frame)
-            tables[settings.sheet] = (
-                table if settings.verbatim else repeat_labels(title_sections(table))
-            )
+            table = table if settings.verbatim else repeat_labels(title_sections(table))
+            tables[settings.sheet] = in_known_months(table, settings)
         table = tables[settings.sheet]
         if settings.joins_drivers:
             held = {folded(column.name) for column in table.columns}

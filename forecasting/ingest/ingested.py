@@ -76,7 +76,7 @@ class Ingested:
             "frequency": panel.timeline.frequency,
             "first": first.date().isoformat() if dated else int(first),
             "last": last.date().isoformat() if dated else int(last),
-            "total": float(f"{np.nansum(panel.values):.15g}"),
+            "total": float(f"{np.nansum(panel.values):.15g}") if self.addable else None,
             "findings": [asdict(finding) for finding in self.findings],
         }
 

@@ -34,7 +34,7 @@ def is_identifier(column: Column) -> bool:
     padded = any(re.fullmatch(r"0\d+", text) for text in column.sample)
     if not _AMOUNT_WORDS.isdisjoint(column.words):
         return padded
-    return padded or (is_whole(column) and (_names_series(column) or is_numbering(column)))
+    return padded or (is_whole(column) and (names_series(column) or is_numbering(column)))
 
 
 def find_keys(
@@ -59,12 +59,17 @@ def find_keys(
     if keys and len(table) < fewest_rows * combined([k.coded for k in keys], len(table))[1]:
         raise _ungrouped(table, [column for column in candidates if len(column.labels) > 1])
     for key in keys if "yearly" in periods.units else []:
-        if counts_to(key) == 12 and not _names_series(key):
-            raise Unsettled(
-                f"Column {quoted(key.name)} of {table.name} may number months, or twelve series.",
-                "Name it with --time, after the column of years, or with --keys.",
-            )
+        if counts_to(key) in (12, 13, 52, 53) and not names_series(key):
+            raise months_or_series(table, key)
     return keys
+
+
+def months_or_series(table: Table, column: Column) -> Unsettled:
+    return Unsettled(
+        f"Column {quoted(column.name)} of {table.name} may number months, quarters or weeks, "
+        "or else series.",
+        "Name it with --time, after the column of years, or with --keys.",
+    )
 
 
 def _ungrouped(table: Table, columns: Sequence[Column]) -> Unsettled:
@@ -92,7 +97,7 @@ def _fewest_keys(
     # A column that differs in nearly every row is a note or a receipt number.
     most = 0.9 * rows if count > 2 else rows
     varying = [column for column in candidates if 1 < len(column.labels) <= most]
-    if len(varying) == 1 and not spare and (rows >= 1.5 * count or _names_series(varying[0])):
+    if len(varying) == 1 and not spare and (rows >= 1.5 * count or names_series(varying[0])):
         return varying
     reached = distinct(varying)
     if reached < 0.99 * rows:
@@ -114,11 +119,11 @@ def _fewest_keys(
     for column in sorted(varying, key=lambda column: len(column.labels))[::-1]:
         rest = [key for key in keys if key is not column]
         # A remark that tells a few duplicates apart must not split every series.
-        slack = 0 if aggregating or _names_series(column) else rows // 100
+        slack = 0 if aggregating or names_series(column) else rows // 100
         if distinct(rest) >= reached - slack:
             keys = rest
     if not keys:
-        return [c for c in varying if _names_series(c) and "" not in c.labels][:1]
+        return [c for c in varying if names_series(c) and "" not in c.labels][:1]
 
     series = distinct(keys, dated=False)
     for column in varying:
@@ -129,7 +134,7 @@ def _fewest_keys(
     return [column for column in table.columns if column in keys]
 
 
-def _names_series(column: Column) -> bool:
+def names_series(column: Column) -> bool:
     words = column.words
     subject = words[-2:-1] if len(words) > 1 and is_numbering(column) else words[-1:]
     return words == ["unique", "id"] or any(map(_SERIES_WORDS.fullmatch, subject))

@@ -10,7 +10,7 @@ from rollcast.forecasting.tables.unsettled import Unsettled
 from rollcast.forecasting.tables.wording import counted
 
 _NINES = [f"{'9' * size}.{decimals}" for size in range(2, 10) for decimals in ("0", "9", "99")]
-_LOW_CODES = np.sort(-np.array([*_NINES, 888, 7777, 8888, 9998], float))
+_LOW_CODES = np.sort(-np.array([*_NINES, 888, 7777, 8888, 9998, 32767, 32768], float))
 
 
 def without_markers(

@@ -96,7 +96,7 @@ def calendar_part(column: Column) -> str | None:
             return shown
     name = " ".join(column.words)
     part = next((part for part, pattern in _PARTS.items() if re.fullmatch(pattern, name)), None)
-    form = r"\d{4}(\.0)?" if part == "year" else r"[MmPpWw]?\d{1,2}(\.0)?"
+    form = r"\d{4}(\.0)?" if part == "year" else r"[MmPpWw]?0?\d{1,2}(\.0)?"
     return part if part and _mostly(column, lambda text: re.fullmatch(form, text)) else None
 
 
@@ -142,7 +142,7 @@ def holds_years(column: Column) -> bool:
 
 def counts_to(column: Column) -> int:
     """12 for a column that holds each of the numbers from 1 to 12 and no other; else 0."""
-    if not _mostly(column, re.compile(r"\d\d?").fullmatch):
+    if not _mostly(column, re.compile(r"0?\d\d?").fullmatch):
         return 0
     numbers = {int(text) for text in column.labels if text.isdecimal()}
     return len(numbers) if numbers == set(range(1, len(numbers) + 1)) else 0

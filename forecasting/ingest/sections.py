@@ -34,7 +34,8 @@ def title_sections(table: Table) -> Table:
     without, within = (
         combined(coded, len(body))[1] for coded in (labels, [section.coded, *labels])
     )
-    if without > 0.8 * within or within < 0.99 * len(body):
+    # In a long table, a few repeats around a stray note are a slip. A wide row is a whole series.
+    if without > (0.8 * within if time else within - 1) or within < 0.99 * len(body):
         return table
     found = list(section.labels)
     message = f"Read the titles of {len(found):,} sections as a key: {listed(map(quoted, found))}."

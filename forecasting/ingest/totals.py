@@ -12,13 +12,19 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.tables.labels import THIRTEENTH
-from rollcast.forecasting.tables.table import a_row_of_each, combined
+from rollcast.forecasting.tables.table import Column, a_row_of_each, combined
 from rollcast.forecasting.tables.unsettled import Unsettled
 
 BLANK = "(blank)"
 # A total may hold this many times its listed parts, and needs this many periods to show it.
 _MOST_UNLISTED, _FEWEST_PERIODS = 1.5, 4
-_WORDS = r"(?:grand |sub-? ?)?totals?|sum|summe|gesamt|totale|totaal|overall"
+_WORDS = (
+    r"(?:grand |sub-? ?|sous-)?total[set]?|sum|(?:zwischen|gesamt)?(?:summe|ergebnis)|"
+    r"(?:ins)?gesamt|zusammen|totaal|overall|ensemble|summa|i alt|yhteensä|razem|ogółem|suma|"
+    r"celkem|spolu|összesen|ukupno|toplam|итого|всего|σύνολο|合計|合计|小計|小计|総計|总计|합계"
+)
+# What reports and databases write in a key that they sum over. NA may be North America.
+_NO_KEY = "^(?:[-\u2013\u2014*]+|[(]?null[)]?|[(]blank[)])$"
 _MEAN = "(?:average|avg|mean)"
 _LABEL = f"(?:{_WORDS}|all|{_MEAN})"
 _SUBTOTAL = r"^\s*(?:grand |sub-? ?)?totals?:?\s*$"
@@ -31,7 +37,7 @@ def find_totals(values: Floats, keys: pd.DataFrame) -> Bools:
     """The series that are labelled as a total, or not at all, and add up to prove it."""
     if keys.columns.empty:
         return np.zeros(len(values), bool)
-    blank = (keys == BLANK).to_numpy()
+    blank = _matching(keys, _NO_KEY)
     bare = _matching(keys, f"^{_LABEL}:?$")
     totals = _proven(values, keys, bare | blank, bare.any(axis=1) | blank.all(axis=1))
     worded = bare | _matching(keys, _WORDED)
@@ -58,7 +64,7 @@ def without_subtotal_rows(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:
                 f"{rows.table.cell(column, row)} seems to mark a total, which would count "
                 "twice. Remove such rows, add the column to --keys, or give --verbatim."
             )
-    gapped = [column for column in rows.spare_texts if column.cells.null_count and column.sample]
+    gapped = [column for column in rows.spare_texts if column.sample and _marks_totals(column)]
     if not gapped:
         return rows, amounts
     columns, length = [*rows.keys.values(), *gapped], len(rows.periods.distinct)
@@ -75,6 +81,11 @@ def without_subtotal_rows(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:
         "Left out {count:,} {count:row that holds|rows that hold} the sum of others ({place})."
     )
     return _left_out(rows, amounts, totals, "total_rows", wording)
+
+
+def _marks_totals(column: Column) -> bool:
+    marked = pc.match_substring_regex(column.cells, f"{_NO_KEY}|^{_LABEL}:?$", ignore_case=True)
+    return bool(column.cells.null_count or pc.any(marked).as_py())
 
 
 def without_year_totals(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:

@@ -5,20 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from babel.numbers import list_currencies
 
 from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.rows import Rows
 from rollcast.forecasting.tables.numbers import CURRENCY_CODES
-from rollcast.forecasting.tables.table import Column, combined, folded
+from rollcast.forecasting.tables.table import Column, combined, folded, text_column
 from rollcast.forecasting.tables.wording import listed, quoted
 
 _CURRENCY = re.compile(rf"{CURRENCY_CODES}|[$€£¥]|euros?|dollars?")
 _UNIT = re.compile(
     r"kgs?|g|t|lbs?|oz|tonnes?|tons?|kilos?|l|ml|hl|lit(re|er)s?|gal|m[23]?|km|[kmg]wh|pcs?|"
-    r"pieces?|ea|each|stk?|stück|box(es)?|cases?|pallets?|hours?|%|percent\w*|index|thousands?"
+    r"pieces?|ea|each|stk?|stück|box(es)?|cases?|pallets?|hours?|%|percent\w*|index|thousands?|"
+    r"stuks?|szt|ks|db|kpl|pz|uds?|adet|шт|кг"
 )
-_CURRENCY_NAMES = r"\b(currency|ccy|curr|\w*währung|devise|monnaie|mo[ne]eda|moeda|divisa|valuta)\b"
+_CURRENCY_NAMES = (
+    r"\b(currency|ccy|curr|\w*währung|devise|monnaie|mo[ne]eda|moeda|divisa|[vw]aluu?tt?a|měna|"
+    r"pénznem|para birimi|валюта|通貨|货币|币种)\b"
+)
 _UNIT_NAMES = r"\b(uom|units? of measure\w*|mengeneinheit|ma(ß|ss)einheit)\b"
 # These also name parts of a company, so their cells must confirm it.
 _LOOSE_UNIT_NAMES = r"\b(units?|einheit|unit[éà]|unidade?|eenheid|enhet)\b"
@@ -53,7 +58,7 @@ def keep_units_apart(rows: Rows) -> tuple[Rows, list[Column]]:
             keys = rows.keys | {column.name: column}
             unused = tuple(name for name in rows.unused if name != column.name)
             rows = replace(rows, keys=keys, unused=unused).noting(finding)
-    return rows, units
+    return rows, units or [*filter(None, map(_named_currencies, rows.keys.values()))][:1]
 
 
 def units_of_series(units: list[Column], series: Ints, count: int) -> pd.DataFrame:
@@ -66,13 +71,26 @@ def measured_in(column: Column) -> str | None:
     name, texts = " ".join(column.words), {folded(text) for text in column.sample}
     if not texts or not any(re.search(r"\D", text) for text in texts):
         return None
-    if re.search(_CURRENCY_NAMES, name) or all(map(_CURRENCY.fullmatch, texts)):
+    if re.search(_CURRENCY_NAMES, name) or all(map(_is_currency, texts)):
         return "currency"
     # M and L alone are sizes.
     shown = max(map(len, texts)) > 1 and all(map(_UNIT.fullmatch, texts))
     words = re.findall(r"[^\W_]{2,}|%", " ".join(texts))
     confirmed = re.search(_LOOSE_UNIT_NAMES, name) and any(map(_UNIT.fullmatch, words))
     return "unit" if shown or confirmed or re.search(_UNIT_NAMES, name) else None
+
+
+def _is_currency(text: str) -> bool:
+    return bool(_CURRENCY.fullmatch(text)) or text.upper() in list_currencies()
+
+
+def _named_currencies(key: Column) -> Column | None:
+    """The currencies of series that are all named like "Sales EUR" and "Sales ($)"."""
+    pattern = rf"(?i)(\b(?:{CURRENCY_CODES})\b|[$€£¥])"
+    if not all(re.search(pattern, text) for text in key.sample):
+        return None
+    found = key.labels.str.extract(pattern, expand=False).fillna("")
+    return text_column("currency", found).take(key.coded[0])
 
 
 def _mixes(rows: Rows, column: Column) -> bool:

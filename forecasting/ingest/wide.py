@@ -12,7 +12,13 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.footers import dated_rows
 from rollcast.forecasting.ingest.keys import find_keys, is_identifier
-from rollcast.forecasting.ingest.periods import calendar_part, find_time, names_years, read_periods
+from rollcast.forecasting.ingest.periods import (
+    calendar_part,
+    find_time,
+    holds_years,
+    names_years,
+    read_periods,
+)
 from rollcast.forecasting.ingest.rows import Rows, unused_names
 from rollcast.forecasting.ingest.totals import TOTAL
 from rollcast.forecasting.ingest.units import unit_columns
@@ -69,6 +75,7 @@ def periods_from_headers(
     *others, labels, value = long.columns
     if layout == "grid":
         years = [*map(long.column, settings.time or [])] or find_time(long, [*others, value])
+        years = years or [*filter(holds_years, others)][:1]
         time = [*years[: 1 if labels.name in ("month", "quarter") else None], labels]
     else:
         # A grid may also lie the other way, with a row for each month and a column for each year.

@@ -90,7 +90,7 @@ def write_contents(
         "cutoff": panel.timeline.name(panel.length - 1),
         "first_period": first if isinstance(first, int) else first.isoformat(),
         "horizon": result.horizon,
-        "total": total.tolist(),
+        "total": total.tolist() if result.addable else [],
     }
     reference = FALLBACK.predict(result.workings.panel, result.horizon)[panel.live]
     details = backtest.details | {

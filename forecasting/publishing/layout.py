@@ -29,7 +29,8 @@ class About(Record):
     Attributes:
         cutoff: The last period of the data, as people write it.
         first_period: The first that is forecast, as ISO text or a row number.
-        total: The bottom level's forecasts, summed for each period.
+        total: The bottom level's forecasts, summed for each period. Empty if they are in different
+            currencies or units.
     """
 
     keys: list[str]

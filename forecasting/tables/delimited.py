@@ -58,6 +58,9 @@ def _separator(data: bytes) -> str:
     """Judged on the middle lines, away from titles and footers, and outside quotes."""
     text = re.sub(r'"[^"]*"|[\'"]| +(?= )', "", data[:_SAMPLE_BYTES].decode(errors="ignore"))
     lines = [line.strip(" ") for line in text.splitlines() if line.strip()]
+    # Titles between sections have no separator, and would outvote it.
+    split = [line for line in lines if re.search(r"[\t;|,]", line)]
+    lines = split if 2 * len(split) > len(lines) else lines
     half, reach = len(lines) // 2, len(lines) // 8
     middle = lines[half - reach : half + reach + 1]
     sniffer = csv.Sniffer()

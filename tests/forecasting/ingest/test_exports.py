@@ -37,6 +37,8 @@ LEAVES = {("E", "a"): 10, ("E", "b"): 20, ("W", "c"): 30, ("W", "d"): 40}
         {("E", ""): 33, ("W", ""): 74},
         {("", ""): 108},
         {("E", "Total"): 33, ("W", "Total"): 74},
+        {("E", "Razem"): 30, ("W", "Razem"): 70, ("Razem", "Razem"): 100},
+        {("E", "-"): 33, ("W", "-"): 74, ("-", "-"): 110},
         {("E", ""): 90, ("W", ""): 200, ("", ""): 900},
     ],
 )
@@ -49,8 +51,9 @@ def test_blank_key_that_is_no_subtotal_stays(read, size):
     assert len(read(tree(LEAVES | {("E", ""): size, ("W", ""): size})).panel) == 6
 
 
-def test_blank_subtotals_are_not_summed_with_their_parts(read):
-    text = tree(LEAVES | {("E", ""): 33, ("W", ""): 74, ("", ""): 110})
+@pytest.mark.parametrize("mark", ["", "NULL", "Insgesamt"])
+def test_subtotals_are_not_summed_with_their_parts(read, mark):
+    text = tree(LEAVES | {("E", mark): 33, ("W", mark): 74, (mark, mark): 110})
     assert rows(read(text, keys="none", aggregate="sum"))[0][0] == 100 * 10
     assert [row[0] for row in rows(read(text, keys="area", aggregate="sum"))] == [300, 700]
 
@@ -78,6 +81,17 @@ def test_titles_of_sections_that_repeat_are_a_key(read, text):
     assert rows(ingested) == rows(read(text, **ingested.pinned)) == [[1, 2], [3, 4]]
 
 
+def test_titles_do_not_hide_the_separator(read):
+    header = "Tuote;01/2021;02/2021"
+    text = lines(["Myynti 2021", "Kotimaa", header, "a;1;2", "b;3;4", "Vienti", header, "a;5;6"])
+    assert rows(read(text + "b;7;8\n")) == [[1, 2], [3, 4], [5, 6], [7, 8]]
+
+
+def test_wide_sections_need_share_only_one_name(read):
+    text = lines([WIDE.strip(), "X,,"], [f"{name},1,2" for name in "abcdef"], ["Y,,", "a,3,4"])
+    assert keys(read(text))[::6] == ["X/a", "Y/a"]
+
+
 def test_name_without_values_is_no_title(read):
     assert keys(read(f"{WIDE}a,1,2\nb,,\nc,3,4\n")) == ["a", "c"]
     assert keys(read(f"{WIDE}X,,\na,,\nb,1,2\nY,,\na,5,6\nb,3,4\n")) == ["X/b", "Y/a", "Y/b"]
@@ -100,6 +114,7 @@ def parts(header, form):
         parts(";;Vendite", lambda y, m, name, n: f"{y if m == 1 else ''};{name};{n}"),
         parts("Esercizio;M;Vendite", lambda y, m, name, n: f"{y};{name[:3]};{n}"),
         parts(";Vendite", lambda y, m, name, n: f"{y};\n" * (m == 1) + f"{name};{n}"),
+        parts("Jahr;Periode;Vendite", lambda y, m, name, n: f"{y};{m:03};{n}"),
         parts("Periodo;Vendite", lambda y, m, name, n: f"{y}{m:03};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"{m:03}.{y};{n}"),
         parts("GJ;Vendite", lambda y, m, name, n: f"{m}.{y};{n}"),
@@ -116,6 +131,40 @@ def test_periods_are_known_by_their_cells_whatever_the_heading(read, text):
     assert (ingested.summary()["first"], rows(ingested)) == ("2018-01-01", [SALES])
     assert ingested.panel.timeline.frequency == "monthly"
     assert rows(read(text, **ingested.pinned)) == [SALES]
+
+
+CROATIAN = (
+    "siječanj veljača ožujak travanj svibanj lipanj srpanj kolovoz rujan listopad studeni prosinac"
+)
+INDONESIAN = "Jan Feb Mar Apr Mei Jun Jul Agu Sep Okt Nov Des"
+KOREAN = "1월 2월 3월 4월 5월 6월 7월 8월 9월 10월 11월 12월"
+
+
+@pytest.mark.parametrize("months", [CROATIAN, INDONESIAN, KOREAN])
+def test_months_beside_years_may_be_in_any_language(read, months):
+    names = months.split()
+    table = pd.DataFrame({"A": MONTHS.year, "B": names * 2, "C": SALES})
+    grid = table.pivot(index="A", columns="B", values="C")[names]
+    for text in (table.to_csv(index=False), grid.to_csv(), grid.T.to_csv()):
+        ingested = read(text)
+        assert (ingested.summary()["first"], rows(ingested)) == ("2018-01-01", [SALES])
+        assert rows(read(text, **ingested.pinned)) == [SALES]
+
+
+@pytest.mark.parametrize("codes", ["I II III IV", "T1 T2 T3 T4"])
+def test_codes_beside_years_may_be_quarters_or_series(read, refusal, codes):
+    table = pd.DataFrame({"Year": np.arange(2015, 2021).repeat(4), "B": codes.split() * 6})
+    table["n"] = SALES
+    assert "may number months, quarters" in refusal(table)
+    assert rows(read(table, time="Year,B")) == [SALES]
+    assert len(read(table, keys="B").panel) == 4
+    assert len(read(table.rename(columns={"B": "Region"})).panel) == 4
+
+
+def test_month_13_under_an_unknown_heading_is_not_taken_for_a_series(read, refusal):
+    text = with_month_13("{},{}", sum).replace("period", "Year,Kk")
+    assert "may number months" in refusal(text)
+    assert rows(read(text, time="Year,Kk")) == [SALES]
 
 
 def test_faulty_first_row_is_not_taken_for_the_header(refusal):
@@ -163,7 +212,7 @@ def test_month_13_with_figures_of_its_own_is_refused(refusal):
     assert "line 14: period 13" in refusal(text, frequency="monthly")
 
 
-@pytest.mark.parametrize("code", [-99, -999, -9999.9, -8888, 99999])
+@pytest.mark.parametrize("code", [-99, -999, -9999.9, -8888, -32768, 99999])
 def test_code_far_from_its_series_is_no_value(read, code):
     ingested = read(monthly([50, code, 70, 60]))
     assert (rows(ingested), counts(ingested)["marker"]) == ([[50, None, 70, 60]], 1)
@@ -255,7 +304,12 @@ def test_summing_is_not_advised_where_a_key_seems_to_be_missing(refusal):
 
 @pytest.mark.parametrize(
     ("name", "labels"),
-    [("Währung", ["Franken", "Euro"]), ("x", ["usd", "EUR"]), ("Unit", ["kg", "crates"])],
+    [
+        ("Währung", ["Franken", "Euro"]),
+        ("x", ["usd", "EUR"]),
+        ("x", ["KES", "UGX"]),
+        ("Unit", ["kg", "crates"]),
+    ],
 )
 def test_currency_or_unit_is_a_key_where_rows_would_be_added(read, payments, name, labels):
     payments[name] = labels * 450
@@ -285,6 +339,12 @@ def test_currency_signs_in_the_cells_are_a_key(read):
     text = dated(["2020-01"] * 3 + ["2020-02"] * 2, ["£1", "€2", "4 EUR", "£8", "€9"])
     ingested = read(text, aggregate="sum")
     assert (keys(ingested), rows(ingested)) == (["EUR", "GBP"], [[6, 9], [1, 8]])
+
+
+def test_series_named_for_their_currencies_have_no_total(read):
+    text = "month,Sales EUR,Sales (USD)\n2020-01,1,2\n2020-02,3,4\n"
+    assert read(text).summary()["total"] is None
+    assert read(text.replace("USD", "EUR")).summary()["total"] == 10
 
 
 def test_totals_across_currencies_are_refused(read):

@@ -154,3 +154,10 @@ def test_a_lone_series_of_any_frequency_is_published_and_scored(tmp_path, period
     _, second = publish(tmp_path / "0002", sales, horizon=horizon, earlier=[tmp_path / "0001"])
     miss = abs(first.table["forecast"][0] - sales["y"].iloc[-2])
     assert second.track_record.by_step["rmse"][0] == pytest.approx(miss)
+
+
+def test_no_total_is_stored_across_currencies(tmp_path):
+    sales = long_table(panel_of(seasonal_values(2)))
+    sales["currency"] = np.where(sales["item"] == "s000", "JPY", "EUR")
+    publish(tmp_path / "0001", sales)
+    assert json.loads((tmp_path / "0001/details/about.json").read_text())["total"] == []
