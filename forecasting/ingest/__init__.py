@@ -4,7 +4,6 @@ import pyarrow as pa
 
 from rollcast.forecasting.ingest.assembly import assemble
 from rollcast.forecasting.ingest.ingested import Ingested
-from rollcast.forecasting.ingest.joined_drivers import with_joined_drivers
 from rollcast.forecasting.ingest.layouts import arrange
 from rollcast.forecasting.ingest.month_names import in_known_months
 from rollcast.forecasting.ingest.outline import repeat_labels
@@ -41,4 +40,9 @@ def ingest(settings: DataSettings, frame: Frame | None = None) -> Ingested:
     # The table is several times the panel's size, and Arrow would keep that memory for itself.
     tables.clear()
     pa.default_memory_pool().release_unused()
-    return with_joined_drivers(ingested, settings) if settings.joins_drivers else ingested
+    if not settings.joins_drivers:
+        return ingested
+    # It loads SciPy, which reading alone does not need.
+    from rollcast.forecasting.ingest.joined_drivers import with_joined_drivers
+
+    return with_joined_drivers(ingested, settings)

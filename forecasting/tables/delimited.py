@@ -58,11 +58,12 @@ def _separator(data: bytes) -> str:
     """Judged on the middle lines, away from titles and footers, and outside quotes."""
     text = re.sub(r'"[^"]*"|[\'"]| +(?= )', "", data[:_SAMPLE_BYTES].decode(errors="ignore"))
     lines = [line.strip(" ") for line in text.splitlines() if line.strip()]
-    # Titles between sections have no separator, and would outvote it.
-    split = [line for line in lines if re.search(r"[\t;|,]", line)]
-    lines = split if 2 * len(split) > len(lines) else lines
     half, reach = len(lines) // 2, len(lines) // 8
     middle = lines[half - reach : half + reach + 1]
+    # A title between sections has no separator, and would outvote it.
+    split = [line for line in lines if re.search(r"[\t;|,]", line)]
+    if 2 * len(split) > len(lines):
+        middle = [*filter(set(split).__contains__, middle)] or [split[len(split) // 2]]
     sniffer = csv.Sniffer()
     sniffer.preferred = [*_SEPARATORS.values()]
     try:
