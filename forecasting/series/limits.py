@@ -9,7 +9,7 @@ import pandas as pd
 from rollcast.forecasting.arrays import Floats, Ints, ratio
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import find_rows
-from rollcast.forecasting.series.events import PanelWithEvents
+from rollcast.forecasting.series.events import PanelWithEvents, comings_and_goings
 from rollcast.forecasting.series.forecast import Forecast
 
 PLANNER = "planner"
@@ -76,7 +76,23 @@ def within_limits(forecast: Forecast, panel: Panel) -> Forecast:
     quantiles = forecast.quantiles + np.vstack([totals, after - clipped])[..., None]
     least = np.maximum(low, np.minimum(panel.floor[:, None], mean))
     quantiles.clip(least[..., None], high[..., None], out=quantiles)
+    _narrow_totals(quantiles, np.array(forecast.levels), panel)
     return replace(moved, quantiles=quantiles, levels=forecast.levels)
+
+
+def _narrow_totals(quantiles: Floats, levels: Floats, panel: PanelWithEvents) -> None:
+    """A launch or an end makes a total look erratic, but it is no less sure than if all of its
+    series erred together. That does not hold for rare sales, whose quantiles are mostly zero."""
+    hierarchy, (absent, moves) = panel.hierarchy, comings_and_goings(panel)
+    live = panel.live[hierarchy.bottom]
+    jumped = hierarchy.sums @ ((absent | (moves != 0)) * 1.0) > 0
+    sparse = hierarchy.sums @ (panel.sparse[hierarchy.bottom] * live * 1.0) > 0
+    if len(rows := np.flatnonzero(jumped & ~sparse)):
+        series = np.where(live[:, None], quantiles[hierarchy.bottom].reshape(len(live), -1), 0)
+        own = quantiles[rows]
+        together = (hierarchy.sums[rows] @ series).reshape(own.shape)
+        own = np.where(levels <= 0.5, np.maximum(own, together), own)
+        quantiles[rows] = np.sort(np.where(levels >= 0.5, np.minimum(own, together), own))
 
 
 def _within_joint_limits(mean: Floats, low: Floats, high: Floats, panel: PanelWithEvents) -> Floats:

@@ -125,6 +125,15 @@ def test_an_ended_series_sells_nothing_and_the_others_do_not_make_up_for_it(run)
     assert year[NUMBERS].tolist() == [year["actual_so_far"]] * 5 == [2 * YEAR[:3].sum()] * 5
 
 
+def test_an_end_leaves_a_total_no_less_sure_than_all_of_its_series_together(run):
+    values = NOISY.copy()
+    values[1, 68:] = np.nan
+    result = run(values, "s001,end,2015-09,,,,", levels="total")
+    widths = result.wide("hi_95") - result.wide("lo_95")
+    assert (widths[0] > 0).all()
+    assert (widths[0] <= widths[1:].sum(axis=0) + 1e-9).all()
+
+
 def test_no_forecast_bound_or_override_passes_a_cap_or_a_floor(run, csv):
     overrides = csv("item,period,change", "s000,2016-02,+900%", "(all),2016-03,+90", name="o.csv")
     lines = ",cap,2015-01,2016-06,130,,", "s002,floor,2016-07,,500,,"
