@@ -30,7 +30,7 @@ _IN_A_MONTH = {"hourly": 730, "daily": 30, "weekly": 4}
 
 @dataclass(frozen=True)
 class Margins:
-    """`python -m benchmarks.guards --fit` chooses these.
+    """`python -m benchmarks.guards --fit` chooses these: they are its first row.
 
     Attributes:
         interval: Times the width of the publication's 95% interval for the total.
@@ -38,7 +38,7 @@ class Margins:
         history: Times the median miss of the deliveries before.
     """
 
-    interval: float = 2
+    interval: float = 1.5
     correlation: float = 0.01
     history: float = 6
 
