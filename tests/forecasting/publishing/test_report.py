@@ -154,7 +154,7 @@ def test_links_lead_down_the_levels_and_back_and_markup_stays_text(page, planned
     assert page.inner_text("#view-name") == page.inner_text("h1") == MARKUP
     assert len(rows(page, ".views")) == 3
     assert page.locator("img, h1 b, td b, a b").count() == 0
-    page.fill("#search", "sao r1")
+    page.locator("#search").press_sequentially("sao r1")
     page.press("#search", "Enter")
     page.wait_for_selector("#view-name:text-is('r1 / São Paulo')")
     page.reload()
@@ -165,6 +165,19 @@ def test_links_lead_down_the_levels_and_back_and_markup_stays_text(page, planned
     follow(page, "#late", "r0 / p2")
     page.wait_for_selector("#view-name:text-is('r0 / p2')")
     assert page.url.endswith(LATE)
+
+
+def test_the_keyboard_alone_leads_from_the_total_to_a_series_and_back(page, planned):
+    visit(page, planned.folder)
+    for key, name in [("Tab", "r1"), ("Tab", "r1 / p0"), ("Shift+Tab", "Total")]:
+        for _ in range(40):
+            page.keyboard.press(key)
+            if page.locator("#view a:focus").all_inner_texts() == [name]:
+                break
+        else:
+            pytest.fail(f"{key} does not reach {name}")
+        page.keyboard.press("Enter")
+        page.wait_for_selector(f"#view-name:text-is('{name}'):focus")
 
 
 @pytest.mark.parametrize(("width", "printing"), [(390, False), (768, False), (718, True)])

@@ -63,7 +63,8 @@ async function start() {
   // A link to the open view changes no address.
   addEventListener("click", ({ target }) => target.hash === location.hash && namesView(target.hash) && follow(data));
   byId("search").oninput = () => showMatches(data);
-  byId("search").onkeydown = ({ key }) => key === "Enter" && byId("matches").querySelector("a")?.click();
+  // An onkeydown that returned false would swallow the key.
+  byId("search").addEventListener("keydown", ({ key }) => key === "Enter" && byId("matches").querySelector("a")?.click());
   if (namesView(location.hash)) follow(data);
   else show(data, "");
 }
