@@ -39,6 +39,17 @@ def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
 
     A faulty level, country or planner's file is refused here, before anything is trained.
     """
+    if settings.levels and settings.aggregate == "mean":
+        raise Refusal(
+            f"The level {settings.levels[0]!r} would add up averages, since 'aggregate' is 'mean'. "
+            "Remove 'levels', and for the average of a group give fewer 'keys'. "
+            "If the values do add up, set 'aggregate' to 'sum'."
+        )
+    return _prepared(ingested, settings)
+
+
+def _prepared(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
+    """A stored model keeps the levels that it was trained with, even over averages."""
     ingested.check_levels(settings.levels)
     horizon = settings.horizon or ingested.panel.timeline.default_horizon
     check_horizon(ingested.panel, horizon)
@@ -67,7 +78,7 @@ def conclude(evaluation: Evaluation, ingested: Ingested, settings: Settings) -> 
 
 def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Result:
     """The forecast of a saved forecaster on the latest data, with no training."""
-    panel, windows = prepare(ingested, settings)
+    panel, windows = _prepared(ingested, settings)
     if not hold_effects(forecaster.members.values()):
         panel = format_1.with_drivers(panel, windows.horizon)
     forecasts: dict[str, Forecast] = {}

@@ -109,8 +109,7 @@ class Result:
 
     def _spans(self, *lengths: int) -> pd.DataFrame:
         settings = self.workings.settings
-        # Averages and stock levels do not add up over time.
-        summed = () if settings.aggregate in ("mean", "last") else lengths
+        summed = lengths if settings.adds_over_time else ()
         return span_totals(self._sums, summed, self._levels, year_start=settings.fiscal_year_start)
 
     @cached_property

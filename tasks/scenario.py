@@ -25,7 +25,8 @@ def try_scenario(request: Request, scenario: str) -> pd.DataFrame:
     run = create_parent(request, f"{inputs.cutoff} scenario", {"run_kind": "scenario"}).info.run_id
     total = table.head(result.horizon)[list(FIGURES)].sum().add_prefix("total_").to_dict()
     about = {"scenario": Path(scenario).name, "publication": champion.version}
-    client.log_batch(run, metrics(total if result.addable else {}), params(about))
+    adds_up = result.addable and settings.adds_over_time
+    client.log_batch(run, metrics(total if adds_up else {}), params(about))
     with TemporaryDirectory() as scratch:
         write_table(
             table, file := Path(scratch, "scenario.csv"), input_files(settings, "data") or None

@@ -99,7 +99,8 @@ def track(run: Run, staged: StagedRun, verdict: Verdict | None = None) -> None:
             limit_readers(folder / "forecast.png", run.inputs.data_files)
             record = read_track_record(staged.publication.folder)
             figures |= {f"live_{k}": v for k, v in (record.metrics | record.curves).items()}
-        if staged.summary is not None and run.inputs.ingested.addable:
+        adds_up = run.inputs.ingested.addable and run.request.settings.adds_over_time
+        if staged.summary is not None and adds_up:
             moved = {
                 f"change_{k}": v for k, v in total_change(staged.summary).items() if k in CAUSES
             }

@@ -20,7 +20,9 @@ from rollcast.forecasting.series.table import series_table
 _LEVELS = (0.005, 0.025, 0.1, 0.3, 0.5, 0.7, 0.9, 0.975, 0.995)
 
 
-def read_budget(source: str, panel: Panel, year_start: int = 1) -> pd.DataFrame:
+def read_budget(
+    source: str, panel: Panel, year_start: int = 1, *, adds_over_time: bool = True
+) -> pd.DataFrame:
     """The keys, period, budget, and the span's budget_first and budget_months.
 
     Saved, it can be read again.
@@ -38,6 +40,10 @@ def read_budget(source: str, panel: Panel, year_start: int = 1) -> pd.DataFrame:
     file.refuse_any(spans["text"] == "", "has no period that can be read. Give one.")
     file.refuse_any(np.isnan(values), "has no value. Give one, or remove the row.")
     file.refuse_any(given.texts().str.contains("%"), "is a percentage. Give the amount itself.")
+    file.refuse_any(
+        (spans["stop"] - spans["start"] > 1) & (not adds_over_time),
+        "covers several periods, and averages or stock levels do not add up. Give a line for each.",
+    )
     file.rows(keys, needed=(spans["stop"] > 0).to_numpy())
     budget = keys.assign(period=spans["text"])
     file.refuse_any(budget.duplicated(), "repeats a series and period. Keep one line for each.")

@@ -33,7 +33,8 @@ def what_if(workings: Workings, scenario: Source) -> pd.DataFrame:
     )
     numbers = dict(zip(FIGURES, (plan, plan + difference, difference), strict=True))
     table = period_table(panel, numbers)
-    if len(panel) == 1 or not workings.ingested.addable or (panel.keys.iloc[0] == ALL).all():
+    addable = workings.ingested.addable and workings.settings.aggregate != "mean"
+    if len(panel) == 1 or not addable or (panel.keys.iloc[0] == ALL).all():
         return table
     bottom = table["level"].iloc[-1] if hierarchy_of(panel).totals else "+".join(panel.keys)
     table = table if "level" in table else table.assign(level=bottom)

@@ -26,7 +26,7 @@ def briefing(result: Result, summary: Summary) -> tuple[str, ...]:
     panel = result.panel
     ends = (panel.timeline.name(panel.length + step) for step in (0, result.horizon - 1))
     lines = [f"Total for {' to '.join(dict.fromkeys(ends))}: {amount(summary.total)}"]
-    if not result.addable or result.workings.settings.aggregate in ("mean", "last"):
+    if not (result.addable and result.workings.settings.adds_over_time):
         lines = []
     elif moved := total_change(summary):
         # Sums of the same numbers in another order differ in their last digits.

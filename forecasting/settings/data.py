@@ -134,6 +134,11 @@ class DataSettings(Options):
         return [*self.missing, *(part for text in lists for part in split_commas(text))]
 
     @property
+    def adds_over_time(self) -> bool:
+        """Averages and stock levels do not."""
+        return self.aggregate not in ("mean", "last")
+
+    @property
     def side_columns(self) -> list[str]:
         """The columns that are read beside the value, and kept as the panel's drivers."""
         return [*self.drivers, *filter(None, [self.available])]

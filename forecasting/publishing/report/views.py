@@ -36,11 +36,11 @@ class Views:
 
     @cached_property
     def top(self) -> int | None:
-        """The row that stands for everything. Mixed units have none, nor averages unless asked."""
+        """The row that stands for everything. Averages and mixed units have none."""
         panel = self.result.panel
         if len(panel) == 1:
             return 0
-        if not self.result.addable or (self.aggregate == "mean" and not hierarchy_of(panel).totals):
+        if not self.result.addable or self.aggregate == "mean":
             return None
         return 0 if (panel.keys.iloc[0] == ALL).all() else len(panel)
 

@@ -5,12 +5,13 @@ import pandas as pd
 import pytest
 
 from rollcast.forecasting import forecast
+from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.evaluation.correlation import step_correlation
 from rollcast.forecasting.planning.spans import span_totals
 from rollcast.forecasting.planning.sums import Sums
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import with_totals
-from tests.panels import long_table, panel_of, seasonal_values
+from tests.panels import crossed, long_table, panel_of, seasonal_values, tidy
 from tests.publications import QUICK
 
 
@@ -90,3 +91,33 @@ def test_averages_are_not_added_up_over_a_year():
     result = forecast(readings, frequency="monthly", aggregate="mean", **QUICK)
     assert len(result.table) == 12
     assert result.quarters_and_years.empty
+
+
+@pytest.mark.parametrize("level", ["total", "region"])
+def test_totals_of_averages_are_refused(level):
+    with pytest.raises(Refusal, match=f"'{level}' would add up averages.*Remove 'levels'"):
+        forecast(tidy(crossed(seasonal_values(9))), aggregate="mean", levels=level, **QUICK)
+
+
+def test_stock_levels_add_up_across_series():
+    stocks = tidy(crossed(np.full((9, 36), 20.0)))
+    table = forecast(stocks, aggregate="last", levels="total", **QUICK).table
+    assert table.query("level == 'total'")["forecast"].tolist() == pytest.approx([180] * 12)
+
+
+@pytest.mark.parametrize("aggregate", ["mean", "last"])
+def test_a_budget_for_what_does_not_add_up_takes_single_periods(csv, aggregate):
+    readings = pd.DataFrame({"day": pd.date_range("2020-01-01", "2023-12-31"), "degrees": 20.5})
+    options = {"frequency": "monthly", "aggregate": aggregate, **QUICK}
+    result = forecast(readings, budget=csv("period,value", "2024-03,20"), **options)
+    assert result.budget["gap"].tolist() == pytest.approx([0.5])
+    with pytest.raises(Refusal, match="line 2 covers several periods"):
+        forecast(readings, budget=csv("period,value", "2024,20"), **options)
+
+
+def test_a_scenario_has_no_total_of_averages():
+    readings = long_table(panel_of(seasonal_values(2)))
+    readings["wind"] = np.random.default_rng(0).uniform(1, 9, len(readings))
+    result = forecast(readings, aggregate="mean", drivers="wind", **QUICK)
+    table = result.what_if(pd.DataFrame({"item": ["s000"], "period": ["2016-03"], "wind": [3]}))
+    assert set(table["item"]) == {"s000", "s001"}
