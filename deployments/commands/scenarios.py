@@ -27,7 +27,7 @@ def show_scenario(request: "Request", scenario: str, *, out: str | None) -> None
 
     table = try_scenario(request, scenario)
     names = series_names(table.loc[:, :"period"].iloc[:, :-1]).rename("series")
-    over_time = "sum" if request.settings.adds_over_time else request.settings.aggregate
+    over_time = "sum" if request.settings.adds_over_time else str(request.settings.aggregate)
     sums = table.groupby(names, sort=False)[list(FIGURES)].agg(over_time).reset_index()
     moved = sums[1:][sums["difference"][1:].abs() > 1e-9 * sums["plan"][1:].abs()]
     largest = moved["difference"].abs().nlargest(SERIES_SHOWN).index
