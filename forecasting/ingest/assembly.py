@@ -110,6 +110,9 @@ def _drivers(rows: Rows, settings: DataSettings) -> dict[str, Floats]:
     numbers, drivers = iter(read_numbers(rows.table, plain, settings, switches=True).values), {}
     for name in rows.drivers:
         drivers |= flags.get(name) or {name: next(numbers)}
+    if settings.available in drivers:
+        # Rows are averaged, and a full shelf on one day must not hide an empty one on another.
+        drivers[settings.available] = drivers[settings.available].clip(0, 1)
     return drivers
 
 

@@ -11,8 +11,10 @@ from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.ingest.assembly import without_empty_future
 from rollcast.forecasting.ingest.categories import category_flags
 from rollcast.forecasting.ingest.ingested import Ingested
-from rollcast.forecasting.ingest.second_table import SideTable, as_in_the_data
+from rollcast.forecasting.ingest.second_table import SideTable, as_in_the_data, matching
+from rollcast.forecasting.ingest.totals import BLANK
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.columns import ALL
 from rollcast.forecasting.series.usual import CATEGORY, expected_sign
 from rollcast.forecasting.settings.data import DataSettings
 from rollcast.forecasting.tables.table import Column, names
@@ -26,28 +28,32 @@ def with_joined_drivers(ingested: Ingested, settings: DataSettings) -> Ingested:
     span = panel.length + (getattr(settings, "horizon", None) or panel.timeline.default_horizon)
     period = file.period_column(*ingested.pinned.get("time", []))
     periods = file.periods(period, skip_weekends=True)
-    keys, groups, of_series = _groups(file)
-    used = (groups >= 0) & (periods >= 0) & (periods < span)
-    if not used.any():
+    keys = _keys(file)
+    pairs, of_series = _groups(keys, panel)
+    unmatched = _unmatched(file, keys, pairs)
+    pairs = pairs.assign(column=periods[pairs["line"]], date=period.coded[0][pairs["line"]])
+    pairs = pairs[pairs["column"].between(0, span - 1)]
+    if pairs.empty:
         raise Refusal(
             f"No row of {file.table.name} is for a series and period of the data. "
             "Check its keys and dates."
         )
-    cells, shape = (groups * span + periods)[used], (of_series.max() + 1, span)
-    same = pd.DataFrame({"group": groups, "period": period.coded[0]})[used]
+    shape = (of_series.max() + 1, span)
     reach = max([span, *(driver.shape[1] for driver in panel.drivers.values())])
     drivers = {name: _padded(driver, reach) for name, driver in panel.drivers.items()}
     for name, column in columns.items():
         flags = category_flags(file.table, name, column)
         rows = flags or {name: file.numbers(column, switches=True)}
+        used = _narrowest(pairs, column)
+        lines, cells = used["line"].to_numpy(), (used["group"] * span + used["column"]).to_numpy()
         if not flags:
-            _refuse_rival_rows(file, same, used, column, rows[name])
+            _refuse_rival_rows(file, used, column, rows[name])
         # A word that only the history has is absent wherever this table gives another.
         words = [own for own in drivers if own.startswith(name + CATEGORY) and flags]
         unknown = np.full((len(panel), reach), np.nan)
         silent = drivers[words[0]] * 0 if words else unknown
-        for own, row in (dict.fromkeys(words, np.zeros(len(used))) | rows).items():
-            given = _padded(_cell_means(row[used], cells, shape)[of_series], reach)
+        for own, row in (dict.fromkeys(words, np.zeros(len(keys))) | rows).items():
+            given = _padded(_cell_means(row[lines], cells, shape)[of_series], reach)
             drivers[own] = np.where(np.isnan(given), drivers.get(own, silent), given)
             if flags or _lists_events(name, row):
                 drivers[own][:, :span] = np.nan_to_num(drivers[own][:, :span])
@@ -62,7 +68,7 @@ def with_joined_drivers(ingested: Ingested, settings: DataSettings) -> Ingested:
     return replace(
         ingested,
         panel=replace(panel, drivers=without_empty_future(panel)),
-        findings=(*ingested.findings, *_unmatched(file, keys, groups)),
+        findings=(*ingested.findings, *unmatched),
         pinned=ingested.pinned | {"drivers": settings.drivers},
         joined=pd.DataFrame({c.name: c.cells.to_pandas() for c in kept}),
     )
@@ -88,26 +94,45 @@ def _driver_columns(file: SideTable, settings: DataSettings) -> dict[str, Column
     return columns
 
 
-def _groups(file: SideTable) -> tuple[pd.DataFrame, Ints, Ints]:
-    """The keys that the table has, and the group of each line and of each series by those."""
-    panel, keys = file.panel, pd.DataFrame(index=pd.RangeIndex(len(file.table)))
-    for key in panel.keys:
-        if column := file.key_column(key):
+def _keys(file: SideTable) -> pd.DataFrame:
+    """The keys that the table has. An empty one means every value, unless the data has it too."""
+    keys = pd.DataFrame(index=pd.RangeIndex(len(file.table)))
+    for key, known in file.panel.keys.items():
+        if column := file.key_column(str(key)):
             codes, labels = column.coded
-            keys[key] = as_in_the_data(labels, panel.keys[key]).take(codes)
+            labels = labels.where(labels != "", BLANK if (known == BLANK).any() else "")
+            keys[key] = as_in_the_data(labels.where(labels != ALL, ""), known).take(codes)
+    return keys
+
+
+def _groups(keys: pd.DataFrame, panel: Panel) -> tuple[pd.DataFrame, Ints]:
+    """Series that share these keys are a group. Returns each `line` with each `group` that it is
+    for and its count of `empty` keys, and each series' group."""
     if keys.columns.empty:
-        return keys, np.zeros(len(keys), int), np.zeros(len(panel), int)
+        return pd.DataFrame({"line": keys.index, "group": 0, "empty": 0}), np.zeros(len(panel), int)
     of_series, distinct = pd.MultiIndex.from_frame(panel.keys[list(keys)]).factorize()
-    return keys, distinct.get_indexer(pd.MultiIndex.from_frame(keys)), of_series
+    groups = distinct.get_indexer(pd.MultiIndex.from_frame(keys))
+    empty = (keys == "").to_numpy(bool).sum(axis=1)
+    single = pd.DataFrame({"line": keys.index, "group": groups})[groups >= 0]
+    several = matching(keys[empty > 0], distinct.to_frame(index=False))
+    pairs = pd.concat([single, several.rename(columns={"row": "group"})], ignore_index=True)
+    return pairs.assign(empty=empty[pairs["line"]]), of_series
 
 
-def _refuse_rival_rows(
-    file: SideTable, same: pd.DataFrame, used: np.ndarray, column: Column, values: Floats
-) -> None:
+def _narrowest(pairs: pd.DataFrame, column: Column) -> pd.DataFrame:
+    """Where several lines fill a driver for a series and date, those that name most keys hold."""
+    if not pairs["empty"].any():
+        return pairs
+    width = pairs["empty"].where(np.asarray(column.texts() != "")[pairs["line"]], np.inf)
+    return pairs[width == width.groupby([pairs["group"], pairs["date"]]).transform("min")]
+
+
+def _refuse_rival_rows(file: SideTable, used: pd.DataFrame, column: Column, values: Floats) -> None:
     """Days are averaged into weeks. Two values for one date are a key that did not match."""
-    distinct = same.assign(value=values[used]).dropna().drop_duplicates()
-    rivals = np.zeros(len(used), bool)
-    rivals[distinct.index[distinct.duplicated(["group", "period"])]] = True
+    distinct = used.assign(value=values[used["line"]]).dropna()
+    distinct = distinct.drop_duplicates(["group", "date", "value"])
+    rivals = np.zeros(len(values), bool)
+    rivals[distinct["line"][distinct.duplicated(["group", "date"])]] = True
     keys = ", ".join(map(repr, file.panel.keys)) or "none"
     file.refuse_any(
         rivals,
@@ -134,8 +159,8 @@ def _padded(driver: Floats, width: int) -> Floats:
     return np.pad(driver, ((0, 0), (0, width - driver.shape[1])), constant_values=np.nan)
 
 
-def _unmatched(file: SideTable, keys: pd.DataFrame, groups: Ints) -> list[Finding]:
-    if not len(lines := np.flatnonzero(groups < 0)):
+def _unmatched(file: SideTable, keys: pd.DataFrame, pairs: pd.DataFrame) -> list[Finding]:
+    if not len(lines := np.flatnonzero(~keys.index.isin(pairs["line"]))):
         return []
     wording = "Left out {rows} of {table} for series that are not in the data, such as {series}."
     fields = {"rows": counted(len(lines), "row"), "series": listed_series(keys, lines[:1])}

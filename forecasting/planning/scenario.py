@@ -14,7 +14,7 @@ from rollcast.forecasting.planning.workings import Workings
 from rollcast.forecasting.series.columns import ALL
 from rollcast.forecasting.series.hierarchy import TOTAL, hierarchy_of
 from rollcast.forecasting.series.table import period_table
-from rollcast.forecasting.series.usual import CATEGORY, NO_CATEGORY
+from rollcast.forecasting.series.usual import CATEGORY, NO_CATEGORY, kind_of
 from rollcast.forecasting.settings.validation import suggestion
 from rollcast.forecasting.tables.table import Column, folded
 from rollcast.forecasting.tables.wording import quoted
@@ -95,11 +95,7 @@ def _values(
     """Each driver that the column sets, its values, and the changes such as -10% among them."""
     texts = column.texts()
     if name in panel.drivers:
-        percent = file.percentages(column, switches=True)
-        signed = (percent < 0) | texts.str.startswith("+")
-        return [
-            (name, file.numbers(column, switches=True), np.where(signed, percent / 100, np.nan))
-        ]
+        return [(name, *_amounts(file, column, name, panel))]
     kinds = {d.partition(CATEGORY)[2]: d for d in panel.drivers if d.startswith(name + CATEGORY)}
     chosen, absolute = texts.map(folded), np.full(len(texts), np.nan)
     file.refuse_any(
@@ -110,3 +106,22 @@ def _values(
         (driver, np.where(chosen == "", np.nan, chosen == folded(kind)), absolute)
         for kind, driver in kinds.items()
     ]
+
+
+def _amounts(file: SideTable, column: Column, name: str, panel: Panel) -> tuple[Floats, Floats]:
+    values, percent = file.numbers(column, switches=True), file.percentages(column, switches=True)
+    past, plus = panel.drivers[name][:, : panel.length], column.texts().str.startswith("+")
+    price = kind_of(name, past) == "price"
+    # A spreadsheet drops the plus of +10%, and no price is a percentage.
+    shares = np.where((percent < 0) | plus | price, percent / 100, np.nan)
+    file.refuse_any(
+        np.isnan(shares) & (plus | (values < 0)) & ~(past < 0).any(),
+        f"has a signed amount for {quoted(column.name)}. Give the new value, or a change as -10%.",
+    )
+    file.refuse_any(
+        np.where(np.isnan(shares), values == 0, shares <= -1) & price,
+        f"leaves no {quoted(column.name)} above zero. Give the new price, or a change as -10%.",
+    )
+    # Typed, 20% is read as 20, which is a hundred times too much where the data says 0.2.
+    fractions = np.isnan(shares) & ~np.isnan(percent) & ~(np.abs(past) > 1).any()
+    return np.where(fractions, percent / 100, values), shares

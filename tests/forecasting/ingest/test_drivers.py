@@ -66,6 +66,22 @@ def test_a_list_of_promotions_by_item_reads_as_the_column_would(read, tmp_path):
         assert not driver[:, 51:].any()
 
 
+def test_an_empty_key_means_every_value_and_a_named_one_wins(read, tmp_path):
+    (plan := tmp_path / "plan.csv").write_text(
+        "shop,item,month,kind,heat\n"
+        ",tea,2024-01,Leaflet,5\n"
+        "south,tea,2024-01,,7\n"
+        "(all),,2024-02,Display,9\n"
+        "north,007,2024-02,none,\n"
+    )
+    found = read(history(), drivers="kind,heat", drivers_file=str(plan), **ROLES)
+    ahead = {name: driver[:, 48:50].T for name, driver in found.panel.drivers.items()}
+    np.testing.assert_array_equal(ahead["kind=leaflet"], [[0, 1, 0, 1], [0, 0, 0, 0]])
+    np.testing.assert_array_equal(ahead["kind=display"], [[0, 0, 0, 0], [0, 1, 1, 1]])
+    np.testing.assert_array_equal(ahead["heat"], [[np.nan, 5, np.nan, 7], [9, 9, 9, 9]])
+    assert "unmatched_drivers" not in [finding.kind for finding in found.findings]
+
+
 def test_a_query_of_days_without_keys_is_averaged_for_every_series(read, tmp_path, monkeypatch):
     days = pd.date_range("2020-01-01", "2023-12-31")
     with closing(sqlite3.connect(tmp_path / "a.db")) as connection:

@@ -63,6 +63,16 @@ def test_periods_without_stock_are_unknown_however_long_they_last():
     assert not result.panel.drivers
 
 
+def test_one_row_with_a_stock_of_zero_is_enough_however_much_the_others_have():
+    half = long_table(panel_of(EXACT / 2)).assign(on_hand=40)
+    table = pd.concat([half.assign(till=1), half.assign(till=2)], ignore_index=True)
+    out = (table["item"] == "s001") & (table["month"] >= "2015-11") & (table["till"] == 2)
+    table.loc[out, ["sales", "on_hand"]] = 0
+    roles = {"time": "month", "keys": "item", "value": "sales", "aggregate": "sum"}
+    result = forecast(table, available="on_hand", models="seasonal_naive", **roles)
+    np.testing.assert_allclose(result.wide(), EXACT[:, :12])
+
+
 def test_a_launch_that_is_not_in_the_data_follows_its_like_and_adds_to_the_total(
     run, tmp_path, csv
 ):

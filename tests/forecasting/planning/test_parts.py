@@ -1,6 +1,7 @@
 from typing import ClassVar
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -115,12 +116,32 @@ def test_a_scenario_moves_the_cells_that_it_names_by_their_true_effect(result):
     np.testing.assert_allclose(moved[1:] / plan[1:], expected, atol=0.025)
 
 
+def test_a_price_rise_is_a_rise_after_a_spreadsheet_has_dropped_its_plus(result, csv, tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["item", "period", "price"], ["a", "2024-03", 0.1]):
+        book.active.append(row)
+    book.active["C2"].number_format = "0%"
+    book.save(tmp_path / "rise.xlsx")
+    for scenario in (tmp_path / "rise.xlsx", csv("item,period,price", "a,2024-03,10%")):
+        moved = result.what_if(scenario).query("item == 'a' and difference != 0")
+        shares = moved["difference"] / moved["plan"]
+        assert shares.iloc[0] == pytest.approx(1.1**ELASTICITY - 1, abs=0.025)
+
+
+def test_a_percentage_is_a_fraction_where_the_data_has_fractions(result, csv):
+    half, typed = (result.what_if(csv("item,period,promotion", f"a,2024,{v}")) for v in (0.5, "50%"))
+    pd.testing.assert_frame_equal(typed, half)
+
+
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
         ("item,period,prise\na,2024-03,9", "'prise', which is no driver. Did you mean 'price'"),
         ("item,period,price\na,2023-03,9", "line 2 lies outside the forecast, Jan 2024 to Dec"),
         ("item,period,price\naa,2024-03,9", "The nearest is 'a'"),
+        ("item,period,price\na,2024-03,-0.5", "line 2 has a signed amount for 'price'"),
+        ("item,period,price\na,2024-03,+0.5", "line 2 has a signed amount for 'price'"),
+        ("item,period,price\na,2024-03,-100%", "line 2 leaves no 'price' above zero"),
     ],
 )
 def test_a_faulty_scenario_is_refused(result, csv, lines, message):
