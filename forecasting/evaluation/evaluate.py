@@ -108,7 +108,9 @@ class Evaluation:
             return pd.DataFrame()
         summed = np.empty_like(self.unreconciled)
         for window, cutoff in enumerate(self.windows.cutoffs):
-            summed[window] = bottom_up(self.unreconciled[window], self.panel.until(cutoff))
+            past = self.panel.until(cutoff)
+            plain = Forecast(bottom_up(self.unreconciled[window], past))
+            summed[window] = within_limits(plain, past).mean
         ways = {"mase": self.blended.mean, "mase_bottom_up": summed}
         ways["mase_unreconciled"] = self.unreconciled
         levels = []

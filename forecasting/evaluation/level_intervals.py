@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation.format_1_intervals import Format1Intervals
 from rollcast.forecasting.evaluation.intervals import Intervals
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.series.events import comings_and_goings
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
@@ -31,12 +34,25 @@ class LevelIntervals:
 
     def around(self, forecast: Forecast, guide: Forecast | None, panel: Panel) -> Forecast:
         *_, bottom = self.levels.values()
+        guide = guide and _with_absent_series(guide, forecast.mean, panel)
         return Forecast.joined(
             [
                 self.levels.get(name, bottom).around(forecast[rows], guide and guide[rows], part)
                 for name, rows, part in _levels(panel)
             ]
         )
+
+
+def _with_absent_series(guide: Forecast, mean: Floats, panel: Panel) -> Forecast:
+    """A total's mean still holds the series that are to come or have ended, which its guide may
+    know nothing of. That is no disagreement between models, and must not widen its intervals."""
+    hierarchy = hierarchy_of(panel)
+    absent = comings_and_goings(panel)[0] & panel.live[hierarchy.bottom]
+    if not (hierarchy.totals and absent.any()):
+        return guide
+    most = hierarchy.add_up(np.where(absent[:, None], mean[hierarchy.bottom].clip(0), 0))
+    most[hierarchy.bottom] = 0
+    return guide + np.nan_to_num((mean - guide.mean).clip(0, most))
 
 
 def _levels(panel: Panel) -> Iterator[tuple[str, slice, Panel]]:

@@ -80,6 +80,7 @@ def _lines(file: SideTable, year_start: int) -> pd.DataFrame:
     starts, limits = kind.isin(_STARTS), kind.isin(_LIMITS)
     for faulty, problem in (
         (undated & ~limits, "has no 'from'. Give its first period."),
+        (endless & (kind == "exclude"), "has no 'to'. Give its last period, which may be 'from'."),
         (stop <= start, "ends before it starts. Correct 'from' or 'to'."),
         (~endless & (starts | (kind == "end")), "has a 'to', which its kind lacks. Empty it."),
         (limits & np.isnan(value), "has no value. Give the limit for one period."),

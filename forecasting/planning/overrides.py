@@ -40,7 +40,7 @@ def apply_overrides(forecast: Forecast, overrides: pd.DataFrame, panel: Panel) -
     low = np.maximum(low, np.minimum(panel.floor[:, None], model))
     sheet = _Sheet(panel, model.copy(), np.zeros(model.shape, bool), low, high)
     reasons, typed = np.full(model.shape, None), np.full(model.shape, np.nan)
-    entries, limited = _entries(overrides, panel, horizon), []
+    entries, limited, written = _entries(overrides, panel, horizon), [], []
     for tier, steps in _tiers(entries[panel.live[entries["row"]]], panel, horizon):
         missed, crowded = sheet.take(tier, steps)
         valued = tier["override"].notna()
@@ -53,13 +53,17 @@ def apply_overrides(forecast: Forecast, overrides: pd.DataFrame, panel: Panel) -
             )
         limited += tier["line"][missed & (~crowded | valued)].tolist()
         own = tier["row"].to_numpy()[steps.row], steps.col
+        written.append((tier["line"].to_numpy()[steps.row], own))
         said = tier["override_reason"].replace("", _NO_REASON).to_numpy()[steps.row]
         reasons[own] = np.where(pd.isna(reasons[own]), said, reasons[own])
         typed[own] = np.fmax(
             typed[own], tier["override"].where(tier["months"] == 0).to_numpy()[steps.row]
         )
 
-    summed = within_limits(Forecast(hierarchy.add_up(sheet.values[hierarchy.bottom])), panel).mean
+    wanted = hierarchy.add_up(sheet.values[hierarchy.bottom])
+    summed = within_limits(Forecast(wanted), panel, fixed=sheet.fixed).mean
+    for lines, own in written:
+        limited += lines[~_close(summed[own], wanted[own])].tolist()
     changed = (hierarchy.add_up((summed != model)[hierarchy.bottom] * 1.0) > 0) & live
     # A number is published as it was typed, not as rounding has summed it.
     final = np.where(_close(typed, summed), typed, np.where(changed, summed, forecast.mean))

@@ -136,7 +136,9 @@ def _drivers_with_totals(panel: Panel, sums: sparse.csr_array) -> dict[str, Floa
     """A total's driver is the mean of its series', by volume: the share of sales on promotion."""
     drivers = dict(panel.drivers)
     if own := {name: driver for name, driver in drivers.items() if len(driver) > 1}:
-        weights = sums.multiply(np.nan_to_num(observed_mean(np.abs(panel.values), axis=1))).tocsr()
+        # Launches have no volume yet, and count only where a total has nothing else.
+        volumes = np.nan_to_num(observed_mean(np.abs(panel.values), axis=1), nan=1e-100)
+        weights = sums.multiply(volumes).tocsr()
         for name, driver in own.items():
             means = ratio(weights @ np.nan_to_num(driver), weights @ ~np.isnan(driver))
             drivers[name] = np.vstack([means, driver])

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Floats, Ints, ratio
+from rollcast.forecasting.arrays import Bools, Floats, Ints, ratio
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.series.columns import find_rows
 from rollcast.forecasting.series.events import PanelWithEvents, comings_and_goings
@@ -56,8 +56,11 @@ def member_within_limits(backtest: Floats, panel: Panel, cutoffs: Sequence[int])
     return limited
 
 
-def within_limits(forecast: Forecast, panel: Panel) -> Forecast:
-    """With nothing before a launch or after an end, and between floors and caps. Totals follow."""
+def within_limits(forecast: Forecast, panel: Panel, *, fixed: Bools | None = None) -> Forecast:
+    """With nothing before a launch or after an end, and between floors and caps. Totals follow.
+
+    A limit on a sum moves the `fixed` cells only for what the others cannot give.
+    """
     if not isinstance(panel, PanelWithEvents):
         return forecast
     hierarchy, live = panel.hierarchy, panel.live[:, None]
@@ -65,7 +68,11 @@ def within_limits(forecast: Forecast, panel: Panel) -> Forecast:
     bounds = low[hierarchy.bottom], high[hierarchy.bottom]
     before = np.where(live, forecast.mean, 0)[hierarchy.bottom]
     clipped = before.clip(*bounds)
-    after = _within_joint_limits(clipped.copy(), *bounds, panel)
+    after = clipped.copy()
+    if fixed is not None:
+        least, most = (np.where(fixed[hierarchy.bottom], clipped, side) for side in bounds)
+        _within_joint_limits(after, least, most, panel)
+    _within_joint_limits(after, *bounds, panel)
     mean = np.where(live, hierarchy.add_up(after).clip(low, high), forecast.mean)
     moved = Forecast(forecast.mean, parts=forecast.parts).moved_to(mean, part=PLANNER)
     if forecast.quantiles is None:
@@ -95,7 +102,7 @@ def _narrow_totals(quantiles: Floats, levels: Floats, panel: PanelWithEvents) ->
         quantiles[rows] = np.sort(np.where(levels >= 0.5, np.minimum(own, together), own))
 
 
-def _within_joint_limits(mean: Floats, low: Floats, high: Floats, panel: PanelWithEvents) -> Floats:
+def _within_joint_limits(mean: Floats, low: Floats, high: Floats, panel: PanelWithEvents) -> None:
     """A limit on a sum moves its series in proportion, as far as their own limits let them."""
     columns = panel.length + np.arange(mean.shape[1])
     low = np.maximum(low, np.minimum(panel.floor[panel.hierarchy.bottom, None], mean))
@@ -107,7 +114,6 @@ def _within_joint_limits(mean: Floats, low: Floats, high: Floats, panel: PanelWi
         changes = sums.clip(limit["low"], limit["high"]) - sums
         flat = (values[cells].ravel() for values in (mean, low, high))
         mean[cells] = shared_out(changes, owners, *flat).reshape(len(rows), len(steps))
-    return mean
 
 
 def shared_out(

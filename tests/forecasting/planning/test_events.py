@@ -166,6 +166,25 @@ def test_a_cap_on_a_total_is_shared_by_its_series_in_proportion(run):
     assert of(result, "(all)", "hi_95").max() == 900
 
 
+def test_under_a_cap_on_a_total_an_override_gives_way_last_and_is_then_reported(run, csv):
+    def overridden(value):
+        overrides = csv("item,period,value", f"s000,2016-12,{value}", name="o.csv")
+        result = run(EXACT, "(all),cap,,,900,,Plant", levels="total", overrides=overrides)
+        return result.wide()[:, -1], "limited_overrides" in {f.kind for f in result.findings}
+
+    assert overridden(400) == (pytest.approx([900, 400, 200, 300]), False)
+    assert overridden(950) == (pytest.approx([900, 900, 0, 0], abs=1e-6), True)
+
+
+def test_a_coming_launch_leaves_the_totals_earlier_intervals_and_its_scores_alone(run):
+    lines = "new,launch,2016-07,,2,s001,", "s000,cap,2030,,9,,"
+    plain, launched = (run(NOISY, *given, levels="total") for given in (lines[1:], lines))
+    before, after = (of(r, "(all)", "hi_95") - of(r, "(all)") for r in (plain, launched))
+    np.testing.assert_allclose(after, before, rtol=0.15)
+    scores = (r.evaluation.by_level["mase_bottom_up"] for r in (launched, plain))
+    np.testing.assert_allclose(*scores)
+
+
 def test_an_empty_key_launches_a_product_wherever_its_like_is_sold(csv):
     values = np.outer(np.arange(1, 7), np.tile(YEAR, 4))
     lines = ",a,launch,2014-01,2,p1", ",b,launch,2014-01,1,r1 / p2", "r9,,launch,2014-01,1,r0"
@@ -184,6 +203,7 @@ def test_an_empty_key_launches_a_product_wherever_its_like_is_sold(csv):
 @pytest.mark.parametrize(
     ("lines", "message"),
     [
+        ("s001,exclude,2014-03,,,,", "line 2 has no 'to'"),
         ("s01,end,2016-01,,,,", "line 2 names item='s01', .* The nearest is 's001'"),
         ("new,launch,2016-01,,1,s02,", "line 2 is like 's02', .* The nearest is 's002'"),
         ("s001,exlude,2015-01,,,,", "Did you mean 'exclude'"),
