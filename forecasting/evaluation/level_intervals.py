@@ -48,11 +48,17 @@ def _with_absent_series(guide: Forecast, mean: Floats, panel: Panel) -> Forecast
     know nothing of. That is no disagreement between models, and must not widen its intervals."""
     hierarchy = hierarchy_of(panel)
     absent = comings_and_goings(panel)[0] & panel.live[hierarchy.bottom]
-    if not (hierarchy.totals and absent.any()):
+    if panel.borrowed is None or not (hierarchy.totals and absent.any()):
         return guide
-    most = hierarchy.add_up(np.where(absent[:, None], mean[hierarchy.bottom].clip(0), 0))
-    most[hierarchy.bottom] = 0
-    return guide + np.nan_to_num((mean - guide.mean).clip(0, most))
+    unseen, own = panel.borrowed == panel.length, mean[hierarchy.bottom]
+    coming, ended = (
+        hierarchy.add_up(np.where(chosen[:, None], own, 0))
+        for chosen in (absent & unseen[hierarchy.bottom], absent & ~unseen[hierarchy.bottom])
+    )
+    # The guide forgets an ended series only by and by.
+    added = coming + np.nan_to_num((mean - coming - guide.mean).clip(0, ended.clip(0)))
+    added[hierarchy.bottom] = added[unseen] = 0
+    return guide + added
 
 
 def _levels(panel: Panel) -> Iterator[tuple[str, slice, Panel]]:

@@ -10,7 +10,7 @@ from rollcast.forecasting.tables.table import Column, Table, folded
 from rollcast.forecasting.tables.wording import quoted
 
 MAX_CATEGORIES = 20
-_AMOUNT = r"[^\w]*\d[\d\s.,'’]*[^\w]*|yes|y|true"  # noqa: RUF001
+_AMOUNT = r"[^\w]*\d[\d\s.,'’]*(?:e[-+]?\d+)?[^\w]*|yes|y|true"  # noqa: RUF001
 _PRICED = r"[a-z]{1,3}\.? ?[\d.,]*[.,]\d+|[\d.,]+ ?[a-z]{1,3}\.?"
 
 

@@ -31,7 +31,7 @@ def read_events(source: Source | None, panel: Panel, year_start: int) -> tuple[P
     if (file := _opened(source, panel)) is not None:
         keys, lines = file.keys(), _lines(file, year_start)
         added, launches = launches_of(file, keys, lines["like"].where(lines["kind"].isin(_STARTS)))
-        panel = _extended(panel, added, launches)
+        panel = _extended(panel, added, launches.join(lines["start"], on="line"))
         pairs = matching(keys.mask(keys == ALL, ""), panel.keys)
         # What was over before the data begins may be about a series that has left it.
         over = np.where(lines["kind"] == "end", lines["start"], lines["stop"]) <= 0
@@ -132,14 +132,18 @@ def _extended(panel: Panel, added: pd.DataFrame, launches: pd.DataFrame) -> Pane
     drivers = {name: padded(driver) for name, driver in panel.drivers.items()}
     for _, generation in launches.groupby("generation"):
         for driver in drivers.values():
-            _lend(driver, generation["row"].to_numpy(), generation["like"].to_numpy())
+            _lend(driver, *(generation[name].to_numpy() for name in ("row", "like", "start")))
     keys = pd.concat([panel.keys, added], ignore_index=True)
     return replace(panel, values=padded(panel.values), keys=keys, drivers=drivers)
 
 
-def _lend(driver: Floats, rows: Ints, likes: Ints) -> None:
-    """A price is brought to the series' own level, or the difference would pass for a change."""
+def _lend(driver: Floats, rows: Ints, likes: Ints, starts: Ints) -> None:
+    """A borrowed history goes with its lender's drivers, whatever a table says of those periods.
+
+    A price is brought to the series' own level, or the difference would pass for a change.
+    """
     own, like = driver[rows], driver[likes]
     level = ratio(observed_mean(own + 0 * like, axis=1), observed_mean(like + 0 * own, axis=1))
     level = np.where((like == 0).any(axis=1) | ~(level > 0), 1, level)
-    driver[rows] = np.where(np.isnan(own), like * level[:, None], own)
+    before = (np.arange(driver.shape[1]) < starts[:, None]) & ~np.isnan(like)
+    driver[rows] = np.where(np.isnan(own) | before, like * level[:, None], own)

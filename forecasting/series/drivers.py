@@ -97,6 +97,13 @@ def driver_findings(panel: Panel, horizon: int) -> tuple[Finding, ...]:
             findings.append(
                 Finding.of("missing_driver", count, message, driver=name, horizon=horizon)
             )
+        past, plan = np.hsplit(np.nan_to_num(driver), [panel.length])
+        if plan[:, :horizon].any() and not past.any():
+            message = (
+                "{driver!r} is planned, but the history never has it, so it gets no effect. "
+                "Check its spelling, or use an override."
+            )
+            findings.append(Finding.of("untried_driver", 1, message, driver=name))
         rows, steps = np.nonzero(_blanks(driver, panel, horizon) & panel.live[:, None])
         if len(rows):
             message = (

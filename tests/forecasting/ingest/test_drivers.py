@@ -46,6 +46,29 @@ def test_a_word_among_amounts_or_switches_is_no_category(read, cells):
         read(sales().assign(kind=np.resize(cells, 204)), drivers="kind", **ROLES)
 
 
+def test_numbers_with_exponents_are_no_category(read):
+    table = sales().assign(kind=np.resize(["2.4E+00", "3e-01"], 204))
+    assert read(table, drivers="kind", **ROLES).panel.drivers["kind"][0, :2].tolist() == [2.4, 0.3]
+
+
+def test_a_planned_word_that_the_history_lacks_is_reported():
+    table = sales()
+    table.loc[table["month"] == "2024-02-01", "kind"] = "Leaflt"
+    result = forecast(table, drivers="kind", models="ets", horizon=3, **ROLES)
+    (found,) = (f.message for f in result.findings if f.kind == "untried_driver")
+    assert "leaflt" in found
+
+
+def test_a_young_launch_learns_from_the_listed_promotions_of_its_like(tmp_path):
+    table = sales().query("item == 'tea' or month >= '2023-11'")
+    table.query("kind != ''").drop(columns="sales").to_csv(tmp_path / "plan.csv", index=False)
+    (tmp_path / "events.csv").write_text("shop,item,kind,from,like\n,007,launch,2023-11,tea\n")
+    files = {"drivers_file": tmp_path / "plan.csv", "events": tmp_path / "events.csv"}
+    data = table.dropna().drop(columns=["kind", "heat"])
+    result = forecast(data, drivers="kind", models="ets", horizon=3, **files, **ROLES)
+    np.testing.assert_allclose(result.wide(), np.tile([150, 100, 120], (4, 1)), rtol=0.04)
+
+
 def test_free_text_is_refused_as_a_driver(read):
     with pytest.raises(Refusal, match="204 different words"):
         read(

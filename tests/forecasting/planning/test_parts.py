@@ -129,7 +129,9 @@ def test_a_price_rise_is_a_rise_after_a_spreadsheet_has_dropped_its_plus(result,
 
 
 def test_a_percentage_is_a_fraction_where_the_data_has_fractions(result, csv):
-    half, typed = (result.what_if(csv("item,period,promotion", f"a,2024,{v}")) for v in (0.5, "50%"))
+    half, typed = (
+        result.what_if(csv("item,period,promotion", f"a,2024,{v}")) for v in (0.5, "50%")
+    )
     pd.testing.assert_frame_equal(typed, half)
 
 
