@@ -12,7 +12,7 @@ from rollcast.forecasting.arrays import Bools, Floats, ratio
 from rollcast.forecasting.series.columns import NARROW
 from rollcast.forecasting.series.forecast import BASE, Forecast
 
-LEAST_LEEWAY, USUAL_MULTIPLE, STEEPNESS = 0.5, 2.5, 4
+LEAST_LEEWAY, USUAL_MULTIPLE, STEEPNESS = 0.6, 3, 4
 
 
 @dataclass(frozen=True)

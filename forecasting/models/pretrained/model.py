@@ -6,7 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats, observed_mean
+from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.models.pretrained.corrections import corrected
 from rollcast.forecasting.models.pretrained.features import features_at
 from rollcast.forecasting.models.pretrained.jolts import jolts
 from rollcast.forecasting.models.pretrained.lags import memory, reach
@@ -21,8 +22,6 @@ from rollcast.forecasting.timeline import Timeline
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 CHUNK_FORECASTS = 3_072
-# Of a series' average. Less than this, with a median of zero, is closed or discontinued.
-NEGLIGIBLE = 0.05
 FEWEST_EXAMPLES = 1_500
 # For the last fit, and as many again for all the fits of a backtest together.
 EXAMPLES = 7_500
@@ -98,7 +97,7 @@ def _forecast(
             scaled[rows] = decode(
                 state[decoder], summary[rows], features.moves[rows], features.cues[rows]
             )
-    mean, quantiles = _exact(features.values(scaled), values[:, -memory(timeline) :])
+    mean, quantiles = corrected(features.values(scaled), values[:, -memory(timeline) :])
     middle, beyond = quantiles[..., [MIDDLE]], np.sqrt(np.maximum(steps / reach(timeline), 1))
     return Forecast(mean, middle + beyond[:, None] * (quantiles - middle), LEVELS)
 
@@ -115,17 +114,3 @@ def _within_sight(values: Floats, timeline: Timeline) -> Floats:
     if (shifts > 0).any():
         return np.stack([np.roll(*row) for row in zip(values, shifts.clip(0), strict=True)])
     return values
-
-
-def _exact(outputs: Floats, history: Floats) -> tuple[Floats, Floats]:
-    """The mean and the quantiles. A network comes near to zero or to a constant, never onto it."""
-    mean, quantiles = outputs[..., -1], outputs[..., :-1]
-    least, most = (f.reduce(history, axis=1, keepdims=True) for f in (np.fmin, np.fmax))
-    # What is nearer to zero than to any sale ever made is zero.
-    smallest = np.where(history > 0, history, np.inf).min(axis=1, keepdims=True)
-    quantiles = np.where(
-        (least == 0)[..., None] & (2 * quantiles < smallest[..., None]), 0, quantiles
-    )
-    negligible = mean < NEGLIGIBLE * observed_mean(history, axis=1)[:, None]
-    mean = np.where(negligible & (quantiles[..., MIDDLE] == 0), 0, mean)
-    return np.where(least == most, least, mean), quantiles

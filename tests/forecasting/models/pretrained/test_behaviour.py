@@ -104,3 +104,8 @@ def test_a_young_series_takes_the_season_of_its_siblings():
     long = wide.add_prefix("s").melt(ignore_index=False, var_name="item").dropna()
     young = forecast(long.reset_index(names="month"), horizon=12).wide()[0]
     assert np.corrcoef(young, SEASON[72:])[0, 1] > 0.9
+
+
+@pytest.mark.parametrize("first_sales", [[5.0], [3.0, 8.0]])
+def test_first_sales_are_not_taken_for_the_start_of_a_boom(first_sales):
+    assert ahead(np.r_[np.zeros(30), first_sales])["forecast"].max() <= 1.2 * max(first_sales)
