@@ -15,9 +15,9 @@ from rollcast.forecasting.series.columns import NARROW
 from rollcast.forecasting.series.forecast import Forecast, interval_levels, normal_scores
 
 # One window can ask for at most this much more width. A shock is over, and says little of the next.
-MOST_WIDENING = 1.4
+MOST_WIDENING = 1.2
 # Each of these halves the trust in the backtest.
-FEW_ERRORS, FEW_WINDOWS = 30, 1
+FEW_ERRORS, FEW_WINDOWS = 80, 1
 CHUNK_FORECASTS = 20_000
 
 
