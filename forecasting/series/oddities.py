@@ -25,9 +25,18 @@ def mended(values: Floats, *, season: int) -> Floats:
     Zeros before a launch, a partial first period and a lone spike become unknown. What came
     before a lone jump in level is moved to the new level. Sparse series are left as they are.
     """
+    return _mended(values, max(2 * season + 1, MIN_HISTORY))
+
+
+def with_a_clean_start(values: Floats) -> Floats:
+    """A copy in which only the zeros before a launch and a partial first period are unknown."""
+    return _mended(values, values.shape[1] + 1)
+
+
+def _mended(values: Floats, long_enough: int) -> Floats:
     sparse, prelaunch = sparse_and_prelaunch(values)
     copy = np.ascontiguousarray(np.where(prelaunch, np.nan, values))
-    _mend(copy, sparse, max(2 * season + 1, MIN_HISTORY))
+    _mend(copy, sparse, long_enough)
     return copy
 
 

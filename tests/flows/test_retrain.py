@@ -181,13 +181,14 @@ def test_champion_in_a_new_process_reproduces_totals_and_overrides_after_a_repub
     assert_champion_reproduces(project)
 
 
-def test_the_default_line_up_is_tracked_and_reproduced_in_a_new_process(project):
+def test_the_default_line_up_is_tracked_and_reproduced_in_a_new_process(project, monkeypatch):
     del project.options["models"]
     project.configure()
+    monkeypatch.setattr("rollcast.forecasting.models.pretrained.model.FEWEST_EXAMPLES", 10)
     run(project)
     children = mlflow_runs(project, "params.model != 'blend' and attributes.status = 'FINISHED'")
     assert sorted(child.data.params["model"] for child in children) == sorted(DEFAULT_MODELS)
-    assert mlflow_runs(project, "params.model = 'lstm' and metrics.training_loss > 0")
+    assert mlflow_runs(project, "params.model = 'pretrained' and metrics.training_loss > 0")
     assert_champion_reproduces(project)
     requirements = next(project.file.parent.rglob("requirements.txt")).read_text()
     assert "rollcast @ file://" in requirements

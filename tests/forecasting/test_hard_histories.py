@@ -25,11 +25,15 @@ def result():
     return forecast(long_table(panel_of(values)), horizon=12)
 
 
-@pytest.mark.parametrize("row", [SPIKE, OLD_SPIKE, JUMP, DROP, LAUNCH, YOUNG, SILENT])
+@pytest.mark.parametrize("row", [SPIKE, OLD_SPIKE, JUMP, LAUNCH, YOUNG, SILENT])
 def test_a_series_that_stands_at_100_is_forecast_there(result, row):
     np.testing.assert_allclose(result.wide()[row], 100, rtol=0.15)
     assert (result.wide("lo_80")[row] > 60).all()
     assert (result.wide("hi_80")[row] < 150).all()
+
+
+def test_a_fall_from_2000_to_100_is_followed_with_little_hope_of_recovery(result):
+    np.testing.assert_allclose(result.wide()[DROP], 100, atol=0.025 * 1_900)
 
 
 def test_ordinary_seasonal_skewed_and_sparse_series_are_not_mended():

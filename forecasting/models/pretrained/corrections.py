@@ -7,7 +7,7 @@ from rollcast.forecasting.models.pretrained.network import MIDDLE
 from rollcast.forecasting.panel import MIN_MATURITY
 
 # Of a series' average. Less than this, with a median of zero, is closed or discontinued.
-NEGLIGIBLE = 0.05
+NEGLIGIBLE = 0.1
 
 
 def corrected(outputs: Floats, history: Floats) -> tuple[Floats, Floats]:

@@ -13,6 +13,7 @@ from rollcast.forecasting.models.pretrained.jolts import jolts
 from rollcast.forecasting.models.pretrained.lags import memory, reach
 from rollcast.forecasting.models.pretrained.network import LEVELS, MIDDLE, Weights, decode, encode
 from rollcast.forecasting.models.pretrained.own_examples import example_count, own_examples
+from rollcast.forecasting.models.pretrained.past_shocks import without_past_shocks
 from rollcast.forecasting.models.pretrained.siblings import learn_siblings, sibling_seasons
 from rollcast.forecasting.models.protocol import Fitted, Model, State
 from rollcast.forecasting.panel import Panel
@@ -22,6 +23,7 @@ from rollcast.forecasting.timeline import Timeline
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 CHUNK_FORECASTS = 3_072
+LONGEST_SILENCE = 12
 FEWEST_EXAMPLES = 1_500
 # For the last fit, and as many again for all the fits of a backtest together.
 EXAMPLES = 7_500
@@ -88,7 +90,10 @@ def _forecast(
     state: State, values: Floats, siblings: Floats, timeline: Timeline, horizon: int
 ) -> Forecast:
     values, steps = _within_sight(values, timeline), np.arange(1, horizon + 1)
-    features = features_at(values, timeline, steps, siblings)
+    calm = without_past_shocks(values, timeline)
+    features = features_at(
+        calm, timeline.starting(values.shape[1] - calm.shape[1]), steps, siblings
+    )
     summary = encode(state["weights"], features.window, features.traits)
     usual = jolts(values, timeline.season) <= state.get("largest_jolt", -1)
     scaled = np.empty((len(values), horizon, len(LEVELS) + 1))
@@ -108,9 +113,9 @@ def _singles(weights: Weights) -> Weights:
 
 
 def _within_sight(values: Floats, timeline: Timeline) -> Floats:
-    """A series that has been silent for very long is moved closer, by whole cycles."""
-    silences, cycle = np.isnan(values[:, ::-1]).argmin(axis=1), timeline.whole_cycles[-1]
-    shifts = (silences - memory(timeline) // 2) // cycle * cycle
+    """A series that has been silent for long is moved closer, by whole seasons."""
+    silences = np.isnan(values[:, ::-1]).argmin(axis=1)
+    shifts = (silences - LONGEST_SILENCE) // timeline.season * timeline.season
     if (shifts > 0).any():
         return np.stack([np.roll(*row) for row in zip(values, shifts.clip(0), strict=True)])
     return values

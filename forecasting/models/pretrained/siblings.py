@@ -6,7 +6,7 @@ import pandas as pd
 from rollcast.forecasting.arrays import Floats, Ints, ratio
 from rollcast.forecasting.kernels import fast_kernel
 from rollcast.forecasting.models.pretrained.components import compressed, moving_trend, season_of
-from rollcast.forecasting.models.pretrained.lags import memory
+from rollcast.forecasting.models.pretrained.past_shocks import without_past_shocks
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.panel import Panel
 
@@ -21,7 +21,7 @@ def learn_siblings(panel: Panel) -> State:
     cycle = int(max(cycles, default=1))
     rows = np.flatnonzero((panel.counts >= cycle) & panel.live & ~panel.sparse & (cycle > 1))
     sample = panel.take(np.random.default_rng(0).permutation(rows)[: MOST_VALUES // cycle])
-    history = np.ascontiguousarray(sample.values[:, -memory(panel.timeline) :])
+    history = without_past_shocks(sample.values, panel.timeline)
     seasons = _seasons(history, panel.season, cycle).astype(np.float32)
     options = [
         {"key": key, "families": _families(sample, key), "ids": sample.ids, "seasons": seasons}

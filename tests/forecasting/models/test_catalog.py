@@ -27,7 +27,7 @@ def test_wrappers_that_differ_only_inside_are_kept_apart():
     [
         ("arimma", "no model 'arimma'. Did you mean 'arima'"),
         ("stl", r"as in 'stl\+ets'"),
-        ("stl+", "no model ''"),
+        ("stl+", "has no name"),
         ("stll+ets", "no wrapper 'stll'. Did you mean 'stl'"),
         ("ets+theta", "Separate models with commas"),
         ("stl+stl+ets", "more than once"),

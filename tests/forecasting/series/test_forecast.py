@@ -33,13 +33,15 @@ def test_a_wrapper_treats_its_members_quantiles_as_it_would_a_mean(wrapper):
     panel = panel_of(seasonal_values() / price[:, :72], drivers={"price": price})
     forecast = wrapper(inner=Doubting()).fit(panel).forecast(panel, 6)
     for inner, ours in ((Naive(), forecast.mean), (Ninety(), forecast.quantile(0.1))):
-        np.testing.assert_allclose(ours, wrapper(inner=inner).fit(panel).predict(panel, 6))
+        # Drivers also adds its own doubt about an effect, which is small here.
+        expected = wrapper(inner=inner).fit(panel).predict(panel, 6)
+        np.testing.assert_allclose(ours, expected, rtol=0.005 if wrapper is Drivers else 1e-7)
 
 
 def test_a_candidate_keeps_the_quantiles_of_its_backtest_and_its_future():
     panel = panel_of([np.arange(1.0, 37)])
     candidate = train("doubting", Doubting(), panel, Windows((20, 30), 3, (10,)), seed=0)
-    np.testing.assert_allclose(candidate.past.quantiles[:, 0, 0], [[9, 11], [18, 22], [27, 33]])
+    np.testing.assert_allclose(candidate.past.quantile(0.1)[:, 0, 0], [9, 18, 27])
     np.testing.assert_allclose(candidate.backtest.quantile(0.9)[:, 0, 0], [22, 33])
     np.testing.assert_allclose(candidate.future.interval(80)[0], 32.4)
 

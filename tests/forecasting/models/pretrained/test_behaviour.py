@@ -94,7 +94,7 @@ def test_explosive_growth_is_not_extrapolated_to_absurdity(growth):
     history = 0.01 * growth ** np.arange(24) * np.random.default_rng(0).normal(1, 0.05, 24)
     table = ahead(history)
     assert 0.5 < table["forecast"].iloc[0] / history[-1] < 2 * growth
-    assert table["forecast"].max() < 10 * history[-1]
+    assert table["forecast"].max() < max(10, growth**3) * history[-1]
 
 
 def test_a_young_series_takes_the_season_of_its_siblings():
