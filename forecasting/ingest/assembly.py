@@ -107,10 +107,11 @@ def _drivers(rows: Rows, settings: DataSettings) -> dict[str, Floats]:
     }
     # Read together, so that one column's decimal mark settles another's.
     plain = [column for name, column in rows.drivers.items() if name not in flags]
-    numbers, drivers = iter(read_numbers(rows.table, plain, settings, switches=True).values), {}
+    numbers = iter(read_numbers(rows.table, plain, settings, switches=True).values)
+    drivers: dict[str, Floats] = {}
     for name in rows.drivers:
         drivers |= flags.get(name) or {name: next(numbers)}
-    if settings.available in drivers:
+    if settings.available and settings.available in drivers:
         # Rows are averaged, and a full shelf on one day must not hide an empty one on another.
         drivers[settings.available] = drivers[settings.available].clip(0, 1)
     return drivers

@@ -39,7 +39,7 @@ def find_totals(values: Floats, keys: pd.DataFrame) -> Bools:
         return np.zeros(len(values), bool)
     blank = _matching(keys, _NO_KEY)
     bare = _matching(keys, f"^{_LABEL}:?$")
-    totals = _proven(values, keys, bare | blank, bare.any(axis=1) | blank.all(axis=1))
+    totals = _proven(values, keys, bare | blank, np.asarray(bare.any(axis=1) | blank.all(axis=1)))
     worded = bare | _matching(keys, _WORDED)
     if not (worded | blank).any():
         return totals
@@ -48,7 +48,7 @@ def find_totals(values: Floats, keys: pd.DataFrame) -> Bools:
     known = [pc.is_in(pa.array(groups[name]), pa.array(keys[name])) for name in keys]
     grouped = np.column_stack(known) & ~bare
     summed = (worded & ~grouped) | blank
-    suspects = (worded | blank).any(axis=1)
+    suspects = np.asarray((worded | blank).any(axis=1))
     totals |= _proven(values, groups, summed, suspects)
     # A grand total may stand under the label of the last group.
     return totals | (_proven(values, keys, np.ones_like(bare), suspects) & bare.any(axis=1))

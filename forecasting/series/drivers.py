@@ -39,8 +39,8 @@ def with_drivers(panel: Panel, settings: PlanningSettings, *, horizon: int) -> P
         return panel
     if panel.timeline.first is None:
         raise Refusal("The periods have no dates. Leave out 'holidays' and 'trading_days'.")
-    calendar = {"holidays": settings.holidays, "trading_days": settings.trading_days}
-    panel = replace(panel, timeline=replace(panel.timeline, **calendar))
+    dated = replace(panel.timeline, holidays=settings.holidays, trading_days=settings.trading_days)
+    panel = replace(panel, timeline=dated)
     for place in filter(None, places_of(panel)[1]):
         calendar_of(place, range(0))
     return panel

@@ -89,7 +89,7 @@ def taken_out(effects: State, panel: Panel, horizon: int) -> tuple[Floats, Ahead
         coming = terms.since(length)
         variance = coming.squared().times(effects["variances"][rows])
         variance += effects["scatter"] * coming.times(slopes) ** 2
-        ahead = (each[:, length:].copy() for each in (factor, shift, share))
-        return Ahead(*ahead, np.sqrt(variance).clip(0, 1))
+        factor, shift, share = (each[:, length:].copy() for each in (factor, shift, share))
+        return Ahead(factor, shift, share, np.sqrt(variance).clip(0, 1))
 
     return plain, Ahead(*map(np.concatenate, zip(*in_chunks(work, panel), strict=True)))

@@ -136,7 +136,7 @@ def _filtered(raw: Floats, times: Ints, window: int, season: int) -> Floats:
     table = raw.copy()
     _less_season(table, times, season)
     time = table[:, 0].copy()
-    line = time @ table / max(time @ time, 1e-9)
+    line = time @ table / max(float(time @ time), 1e-9)
     for i in range(count):
         for k in range(width):
             table[i, k] -= line[k] * time[i]
@@ -155,7 +155,7 @@ def _filtered(raw: Floats, times: Ints, window: int, season: int) -> Floats:
             smooth[i, k] = table[i, k] - sums[k] * share
     _less_season(smooth, times, season)
     series = smooth[:, 1].copy()
-    memory = min(max(series[1:] @ series[:-1] / max(series @ series, 1e-30), 0.0), 0.9)
+    memory = min(max(series[1:] @ series[:-1] / max(float(series @ series), 1e-30), 0.0), 0.9)
     for i in range(count - 1, 0, -1):
         kept = memory ** (times[i] - times[i - 1])
         for k in range(width):

@@ -144,7 +144,7 @@ def _history(panel: Panel, cells: Cells) -> tuple[list[Floats], list[Floats], Fl
                 shape += [repeats]
     features = [ratio(move, scale) for move in (*(each - centre for each in levels), *moves)]
     zeros = _Means(np.where(np.isnan(values), np.nan, values == 0), rows)
-    shape += [steps, ratio(centre, scale), before(zeros, quarter)]
+    shape += [steps.astype(float), ratio(centre, scale), before(zeros, quarter)]
     return features, shape, centre, scale
 
 
