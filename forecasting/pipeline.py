@@ -58,6 +58,11 @@ def _prepared(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
             f"A lead time of {settings.lead_time:,} is longer than the horizon of {horizon:,}. "
             "Raise 'horizon'."
         )
+    if (settings.lead_time or 0) > 1 and not settings.adds_over_time:
+        raise Refusal(
+            f"A lead time is a sum of periods, and with 'aggregate' set to {settings.aggregate!r} "
+            "they do not add up. Remove 'lead_time', or set 'aggregate' to 'sum' if they do."
+        )
     panel = ingested.panel
     if panel.timeline.frequency == "undated":
         # From the first half, which lies before every scored cutoff.

@@ -49,11 +49,11 @@ def planners_tables(panel: Panel, settings: Settings) -> dict[str, pd.DataFrame]
     tables = {}
     if settings.events and isinstance(panel, PanelWithEvents):
         tables["events"] = panel.events.table
-    year_start = settings.fiscal_year_start
+    year_start, adds = settings.fiscal_year_start, settings.adds_over_time
     if settings.overrides:
-        tables["overrides"] = read_overrides(settings.overrides, panel, year_start)
-    if settings.budget:
-        tables["budget"] = read_budget(
-            settings.budget, panel, year_start, adds_over_time=settings.adds_over_time
+        tables["overrides"] = read_overrides(
+            settings.overrides, panel, year_start, adds_over_time=adds
         )
+    if settings.budget:
+        tables["budget"] = read_budget(settings.budget, panel, year_start, adds_over_time=adds)
     return tables

@@ -16,7 +16,9 @@ _AMOUNTS = ("override", "override_change", "override_percent")
 _PLACES = ("override_first", "override_last", "override_months", "override_stop")
 
 
-def read_overrides(source: str, panel: Panel, year_start: int = 1) -> pd.DataFrame:
+def read_overrides(
+    source: str, panel: Panel, year_start: int = 1, *, adds_over_time: bool = True
+) -> pd.DataFrame:
     """A row for each line. Saved, it can be read again.
 
     Beside the keys, the periods as text and the reason, it has one of the amounts `override`,
@@ -45,6 +47,12 @@ def read_overrides(source: str, panel: Panel, year_start: int = 1) -> pd.DataFra
     stop = last["stop"].where(ranged, first["stop"])
 
     due, values = (stop > panel.length).to_numpy(), amounts["override"]
+    shared = (first["stop"] - first["start"] > 1) & np.isnan(amounts["override_percent"])
+    file.refuse_any(
+        shared & due & (not adds_over_time),
+        "is an amount for several periods together, and averages or stock levels do not add up. "
+        "Give the first as 'period' and the last as 'to', or a percentage in 'change'.",
+    )
     # A change may leave a key empty, for every series. One value would not suit them all.
     several = (keys == "").any(axis=1).to_numpy() & np.isnan(values)
     rows = file.rows(keys, needed=due & ~several)

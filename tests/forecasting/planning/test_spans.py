@@ -115,6 +115,20 @@ def test_a_budget_for_what_does_not_add_up_takes_single_periods(csv, aggregate):
         forecast(readings, budget=csv("period,value", "2024,20"), **options)
 
 
+@pytest.mark.parametrize("aggregate", ["mean", "last"])
+def test_what_does_not_add_up_has_no_lead_time_and_no_amount_for_a_year(csv, aggregate):
+    readings = pd.DataFrame({"day": pd.date_range("2020-01-01", "2023-12-31"), "degrees": 20.5})
+    options = {"frequency": "monthly", "aggregate": aggregate, **QUICK}
+    with pytest.raises(Refusal, match="Remove 'lead_time'"):
+        forecast(readings, lead_time=3, **options)
+    for line in ("2024,,22,", "2024 Q2,,,-1"):
+        with pytest.raises(Refusal, match="line 2 is an amount for several periods"):
+            forecast(readings, overrides=csv("period,to,value,change", line), **options)
+    for line in ("2024-01,2024-12,41,", "2024,,,+100%"):
+        result = forecast(readings, overrides=csv("period,to,value,change", line), **options)
+        assert result.table["forecast"].tolist() == pytest.approx([41] * 12)
+
+
 def test_a_scenario_has_no_total_of_averages():
     readings = long_table(panel_of(seasonal_values(2)))
     readings["wind"] = np.random.default_rng(0).uniform(1, 9, len(readings))
