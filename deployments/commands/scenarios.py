@@ -14,7 +14,7 @@ SERIES_SHOWN = 10
 def show_scenario(request: "Request", scenario: str, *, out: str | None) -> None:
     """`out` is the flag alone: the project's own names the copy of its published forecast."""
     from rollcast.deployments.session import open_workspace
-    from rollcast.forecasting.ingest.files import check_out
+    from rollcast.forecasting.ingest.files import check_out, originals_of
     from rollcast.forecasting.planning.scenario import FIGURES
     from rollcast.forecasting.series.columns import series_names
     from rollcast.forecasting.tables.buckets import delivering
@@ -35,6 +35,6 @@ def show_scenario(request: "Request", scenario: str, *, out: str | None) -> None
     terminal.say()
     if out:
         with delivering(out) as path:
-            write_table(table, path)
+            write_table(table, path, originals_of(path, request.settings))
     rest = f"is in {out}" if out else "can be written with --out"
     terminal.say(f"Nothing was published. Every series and period {rest}.")

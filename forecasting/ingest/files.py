@@ -29,6 +29,13 @@ def input_files(settings: Settings, *names: str) -> list[Path]:
     return [Path(file.place) for source in local for file in _listed(source)]
 
 
+def originals_of(out: Path, settings: Settings) -> list[Path] | None:
+    """The data files that a new output is no more readable than. An old one keeps its readers."""
+    if out.exists() or all(map(is_url, _sources(settings, "data"))):
+        return None
+    return input_files(settings, "data")
+
+
 def check_out(out: str, settings: Settings, *other_inputs: Path) -> None:
     """Refuse an output that cannot be written, or that a run reads or would read next time."""
     is_input = any(would_list(source, out) for source in _sources(settings))

@@ -11,7 +11,7 @@ import pandas as pd
 from rollcast.forecasting.decomposition import decompose
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest import ingest
-from rollcast.forecasting.ingest.files import input_files
+from rollcast.forecasting.ingest.files import input_files, originals_of
 from rollcast.forecasting.library import saving
 from rollcast.forecasting.library.display import as_html
 from rollcast.forecasting.library.keywords import Data, Place, model_choices, settings_for
@@ -110,4 +110,4 @@ def load(folder: Place, *, models: Any = None) -> TrainedResult:
 def write_out(table: pd.DataFrame, settings: Settings) -> None:
     if settings.out:
         with delivering(settings.out) as path:
-            write_table(table, path)
+            write_table(table, path, originals_of(path, settings))

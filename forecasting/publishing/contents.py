@@ -111,9 +111,9 @@ def read_track_record(folder: Path) -> TrackRecord:
     return TrackRecord(read_detail(folder, "track_record"))
 
 
-def export(folder: Path, path: Path) -> None:
+def export(folder: Path, path: Path, copy_of: Sequence[Path] | None = None) -> None:
     """Copy a publication's table to `path`. As a workbook, it holds every series."""
-    with replacing(path) as draft:
+    with replacing(path, copy_of) as draft:
         if draft.suffix == ".xlsx":
             from rollcast.forecasting.publishing.workbook import write_workbook
 

@@ -1,6 +1,6 @@
 """The copy of the published table that `--out` asks for."""
 
-from rollcast.forecasting.ingest.files import check_out
+from rollcast.forecasting.ingest.files import check_out, originals_of
 from rollcast.forecasting.publishing.contents import export
 from rollcast.forecasting.publishing.publication import Publication
 from rollcast.forecasting.settings import Settings
@@ -16,5 +16,5 @@ def copy_out(publication: Publication, out: str, settings: Settings) -> str:
     check_out(out, settings)
     with delivering(out) as path:
         discard_drafts(path)
-        export(publication.folder, path)
+        export(publication.folder, path, originals_of(path, settings))
     return out

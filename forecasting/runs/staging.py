@@ -112,11 +112,11 @@ def stage_backtest(run: Run, verdict: Verdict, decomposition: Decomposition) -> 
 
 
 def _limit_readers_of_copies(run: Run, files: Path, model: Path) -> None:
-    """The report draws the whole history, and the model keeps the planners' tables."""
-    settings = run.request.settings
+    """The report and seasonal naive repeat the history. The model keeps the planners' tables."""
+    settings, drivers = run.request.settings, f"{DETAILS}/{FUTURE_DRIVERS}.parquet"
     shown_in = {
-        "data": (REPORT, f"{DETAILS}/{FUTURE_DRIVERS}.parquet"),
-        "drivers_file": (REPORT, f"{DETAILS}/{FUTURE_DRIVERS}.parquet"),
+        "data": (REPORT, drivers, f"{DETAILS}/seasonal_naive.parquet"),
+        "drivers_file": (REPORT, drivers),
         "budget": (REPORT, WORKBOOK, BUDGET_CSV),
     }
     for setting, names in shown_in.items():

@@ -40,3 +40,12 @@ def test_private_prices_and_a_private_budget_stay_private_beside_open_data(tmp_p
         assert set(map(is_open, workspace.rglob(pattern))) == {False}, pattern
     for pattern in ("forecast.csv", "events.parquet"):
         assert set(map(is_open, workspace.rglob(pattern))) == {True}, pattern
+
+
+def test_private_data_stays_private_in_a_new_out_file_and_in_last_seasons_values(tmp_path):
+    project = Project(tmp_path, out="latest.csv")
+    project.data.chmod(0o600)
+    retrain(str(project.file))
+
+    for pattern in ("latest.csv", "seasonal_naive.parquet"):
+        assert set(map(is_open, tmp_path.rglob(pattern))) == {False}, pattern

@@ -94,6 +94,21 @@ def test_a_replaced_output_keeps_its_mode(project, tmp_path, mode):
     assert (stat.S_IMODE(out.stat().st_mode), out.stat().st_size > 0) == (mode, True)
 
 
+@pytest.mark.parametrize("mode", [0o600, 0o640])
+def test_a_new_output_is_no_more_readable_than_the_data(project, tmp_path, mode):
+    project.data.chmod(mode)
+    in_python(project, out := tmp_path / "latest.csv")
+    assert stat.S_IMODE(out.stat().st_mode) & ~mode == 0
+
+
+def test_a_replaced_output_of_private_data_keeps_the_readers_that_it_was_given(project, tmp_path):
+    project.data.chmod(0o600)
+    (out := tmp_path / "latest.csv").touch()
+    out.chmod(0o644)
+    in_python(project, out)
+    assert stat.S_IMODE(out.stat().st_mode) == 0o644
+
+
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can give a file to any group")
 def test_a_replaced_output_keeps_its_group(project, tmp_path):
     (out := tmp_path / "latest.csv").touch(0o640)
