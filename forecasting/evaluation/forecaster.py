@@ -11,7 +11,7 @@ from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation.blend import Blend
 from rollcast.forecasting.evaluation.fallback import FALLBACK, model_labels, or_fallback
 from rollcast.forecasting.evaluation.format_1_intervals import Format1Intervals
-from rollcast.forecasting.evaluation.gate import Gate
+from rollcast.forecasting.evaluation.gate import Gate, just_jolted
 from rollcast.forecasting.evaluation.intervals import Intervals
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
 from rollcast.forecasting.evaluation.reconcile import reconcile
@@ -62,7 +62,7 @@ class Forecaster:
         blended = self.blend.combine([forecasts[name] for name in self.members], panel)
         if self.gate and isinstance(self.guide, str):
             tried = ~np.isnan(self.blend.weights(panel)[0])
-            blended = self.gate.passed(blended, forecasts[self.guide], tried)
+            blended = self.gate.passed(blended, forecasts[self.guide], tried, just_jolted(panel))
         return or_fallback(blended, FALLBACK.predict(panel, blended.mean.shape[1]))
 
     def combine(self, forecasts: Mapping[str, Forecast], panel: Panel) -> Forecast:

@@ -102,7 +102,7 @@ def _forecast(
             scaled[rows] = decode(
                 state[decoder], summary[rows], features.moves[rows], features.cues[rows]
             )
-    mean, quantiles = corrected(features.values(scaled), values[:, -memory(timeline) :])
+    mean, quantiles = corrected(features.values(scaled), values[:, -memory(timeline) :], siblings)
     middle, beyond = quantiles[..., [MIDDLE]], np.sqrt(np.maximum(steps / reach(timeline), 1))
     return Forecast(mean, middle + beyond[:, None] * (quantiles - middle), LEVELS)
 

@@ -11,9 +11,9 @@ GUIDE = Forecast(np.full((3, 1), 100.0), np.tile([90.0, 110], (3, 1, 1)), (0.1, 
 
 def test_a_near_blend_passes_a_far_one_does_not_and_at_the_leeway_half_does():
     blended = Forecast(np.array([[101.0], [105], [300]]))
-    assert Gate(0.5).passed(blended, GUIDE, np.ones(3, bool)).mean[:, 0] == pytest.approx(
-        [101, 102.5, 100], abs=0.01
-    )
+    assert Gate(0.5).passed(blended, GUIDE, np.ones(3, bool), np.zeros(3, bool)).mean[
+        :, 0
+    ] == pytest.approx([101, 102.5, 100], abs=0.01)
 
 
 def test_a_model_that_is_far_better_than_the_network_is_not_held_back():

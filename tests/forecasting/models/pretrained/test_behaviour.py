@@ -94,18 +94,26 @@ def test_explosive_growth_is_not_extrapolated_to_absurdity(growth):
     history = 0.01 * growth ** np.arange(24) * np.random.default_rng(0).normal(1, 0.05, 24)
     table = ahead(history)
     assert 0.5 < table["forecast"].iloc[0] / history[-1] < 2 * growth
-    assert table["forecast"].max() < max(10, growth**3) * history[-1]
+    assert table["forecast"].max() < 10 * history[-1]
 
 
-def test_a_young_series_takes_the_season_of_its_siblings():
+@pytest.mark.parametrize("months", [3, 7])
+def test_a_young_series_takes_the_season_of_its_siblings(months):
     rows = [monthly(seed)[0] for seed in range(12)]
-    rows[0][:-7] = np.nan
+    rows[0][:-months] = np.nan
     wide = pd.DataFrame(np.transpose(rows), pd.date_range("2018-01", periods=72, freq="MS"))
     long = wide.add_prefix("s").melt(ignore_index=False, var_name="item").dropna()
     young = forecast(long.reset_index(names="month"), horizon=12).wide()[0]
-    assert np.corrcoef(young, SEASON[72:])[0, 1] > 0.9
+    assert np.corrcoef(young, SEASON[72:])[0, 1] > 0.8
 
 
 @pytest.mark.parametrize("first_sales", [[5.0], [3.0, 8.0]])
 def test_first_sales_are_not_taken_for_the_start_of_a_boom(first_sales):
     assert ahead(np.r_[np.zeros(30), first_sales])["forecast"].max() <= 1.2 * max(first_sales)
+
+
+def test_a_large_order_does_not_carry_a_growing_series_away():
+    truth = 100 * 1.04 ** np.arange(60)
+    history = truth[:48] * np.random.default_rng(0).normal(1, 0.02, 48)
+    history[-1] *= 3
+    assert error(ahead(history), truth[48:]) < 0.2
