@@ -97,7 +97,7 @@ def record(method: Peer, name: str, path: Path) -> None:
 
 def warm_up(method: Peer) -> None:
     """Imports, compilation and loading weights are not part of anyone's time."""
-    for name in ("airline", "aus_retail"):
+    for name in ("page_views_daily", "aus_retail"):
         method(CASES[name].split(origin=1)[0], CASES[name])
 
 
