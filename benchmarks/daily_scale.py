@@ -13,7 +13,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from benchmarks.meter import measured, print_heading
+from benchmarks.harness import markdown, put_in_docs
+from benchmarks.meter import measured
 
 DAYS, HORIZON, STORES = 1_826, 28, 10
 FORECAST = """
@@ -47,14 +48,16 @@ def _store(store: int, items: int) -> pa.Table:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("series", type=int, nargs="*", default=[30_000])
-    print_heading("series", "seconds", "GB")
+    rows = []
     for series in parser.parse_args().series:
         with TemporaryDirectory() as folder:
             with pq.ParquetWriter(Path(folder, "sales.parquet"), _store(0, 1).schema) as file:
                 for store in range(STORES):
                     file.write_table(_store(store, series // STORES))
             cost = measured(Path(folder), sys.executable, "-c", FORECAST)
-        print(f"| {series:,} | {cost.seconds:.0f} | {cost.gigabytes:.1f} |", flush=True)
+        rows.append((f"{series:,}", *cost))
+    print(table := markdown(pd.DataFrame(rows, columns=["series", "seconds", "GB"]), digits=3))
+    put_in_docs(daily_scale=table)
 
 
 if __name__ == "__main__":

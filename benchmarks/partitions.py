@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.dataset
 import pyarrow.parquet
 
-from benchmarks.harness import markdown
+from benchmarks.harness import markdown, put_in_docs
 from benchmarks.reading import MONTHS, in_new_process, measure
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.ingest.sources import read_source
@@ -79,7 +79,8 @@ def main() -> None:
         for reader, (wall, cpu, _) in zip(READERS, best, strict=True):
             lines.append((partition, reader, wall, wall / best[0, 0], cpu / best[0, 1]))
     columns = ["partitioned by", "reader", "seconds", "ratio", "CPU ratio"]
-    print(markdown(pd.DataFrame(lines, columns=columns), digits=3))
+    print(table := markdown(pd.DataFrame(lines, columns=columns), digits=3))
+    put_in_docs(partitions=table)
 
 
 if __name__ == "__main__":
