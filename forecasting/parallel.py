@@ -44,13 +44,17 @@ def one_blas_thread() -> Iterator[None]:
 
     The limit is the whole process's, so it lasts until the last thread has left.
     """
-    with _LIMITING:
-        _limits.append(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+    _change_limits(lambda: _limits.append(_blas("scipy.linalg" in sys.modules).limit(limits=1)))
     try:
         yield
     finally:
-        with _LIMITING:
-            _limits.pop().restore_original_limits()
+        _change_limits(lambda: _limits.pop().restore_original_limits())
+
+
+def _change_limits(change: Callable[[], None]) -> None:
+    """On a thread that then ends: threadpoolctl heeds only the first live thread to have asked."""
+    with _LIMITING, ThreadPoolExecutor(1) as passing:
+        passing.submit(change).result()
 
 
 @one_blas_thread()

@@ -1,3 +1,4 @@
+import os
 import sys
 
 import psutil
@@ -9,6 +10,23 @@ import os, time
 from rollcast.forecasting.parallel import map_processes
 map_processes(lambda _: os.write(1, b"working\\n") and time.sleep(600), [1], label="a model")
 """
+TWO_THREADS = """
+from concurrent.futures import ThreadPoolExecutor
+import numpy, threadpoolctl
+from rollcast.forecasting.parallel import map_threads
+
+def most(_):
+    return max(library["num_threads"] for library in threadpoolctl.threadpool_info())
+
+first = map_threads(most, [0])
+second = ThreadPoolExecutor().submit(map_threads, most, [0]).result()
+print(*first, *second, most(0))
+"""
+
+
+def test_the_matrix_library_has_one_thread_under_ours_whichever_thread_asks(tmp_path):
+    run = start(sys.executable, "-c", TWO_THREADS, cwd=tmp_path, OPENBLAS_NUM_THREADS="2")
+    assert run.communicate()[0].split() == ["1", "1", str(min(len(os.sched_getaffinity(0)), 2))]
 
 
 def test_workers_end_with_a_run_that_is_killed(tmp_path):
