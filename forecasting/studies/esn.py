@@ -8,14 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.models.esn import Search, Trial, try_settings
 from rollcast.forecasting.models.reservoir import Reservoir
-from rollcast.forecasting.parallel import chunks
+from rollcast.forecasting.parallel import chunks, one_blas_thread
 from rollcast.forecasting.series.seasons import spans
 from rollcast.forecasting.settings.data import DataSettings
 
@@ -130,7 +129,7 @@ def run_split(plan: EchoStatePlan, split: Split, search: Search, *, seed: int) -
         seed=seed,
     )
     # These matrices are too narrow for BLAS threads, which only wait on each other.
-    with threadpool_limits(1):
+    with one_blas_thread():
         trials = [*tried]
     options = pd.DataFrame([t.shape._asdict() | {"penalty": t.penalty} for t in trials])
     errors = pd.DataFrame({k: [t.errors[k - 1] * scale**2 for t in trials] for k in plan.steps})
