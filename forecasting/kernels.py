@@ -1,4 +1,8 @@
-"""Loops compiled by numba. They release the interpreter lock, so threads can share the work."""
+"""Loops compiled by numba. They release the interpreter lock, so threads can share the work.
+
+A first run waits for them to compile, so write plain loops. Each array expression, mask or NumPy
+reduction adds tenths of a second, and assigning one array to a slice of another adds seconds.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress

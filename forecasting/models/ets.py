@@ -8,6 +8,7 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.loops import deviation_of, extremes, mean_of, minus, observed
 from rollcast.forecasting.models.smoothing import (
     PHI,
     Smoother,
@@ -46,6 +47,8 @@ MAX_EVIDENCE = 100
 # A starting season counts each cycle this much as the one before, and a position as a parameter.
 SEASON_DISCOUNT, SEASON_PENALTY = 0.8, 0.75
 MAX_CYCLES = 8
+# Not a plain int, for which numba would compile the kernel that takes it once more.
+WEEK = np.int64(7)
 MIN_MEMORY = 500
 MIN_HISTORY = 4
 # Until this many observations, growth is not compounded and a slope is only partly believed.
@@ -74,7 +77,9 @@ class ExponentialSmoothing(Smoother):
         grids = _grid(trends, (0.0,), variants), _grid(trends, GAMMAS, variants)
         recent = np.array(values[:, -max(MAX_CYCLES * long, MAX_CYCLES * short, MIN_MEMORY) :])
         forms = FORM_VARIANTS if variants else FORM_VARIANTS[:0]
-        return _forecast(recent, grids, forms, (short, long), self.season != "always", horizon)
+        forecasts = np.zeros((len(values), len(grids[0]) - GROUPS + len(forms), horizon))
+        _forecast(recent, grids, forms, (short, long), self.season != "always", forecasts)
+        return forecasts
 
 
 @cache
@@ -98,24 +103,32 @@ def _forecast(
     form_variants: Floats,
     cycles: tuple[int, int],
     allow_plain: bool,
-    horizon: int,
-) -> Floats:
-    groups, (short, long) = len(grids[0]) - GROUPS, cycles
-    forecasts = np.zeros((len(values), groups + len(form_variants), horizon))
+    forecasts: Floats,
+) -> None:
+    groups, (short, long), horizon = len(grids[0]) - GROUPS, cycles, forecasts.shape[2]
+    paths, criteria = np.zeros((FORMS * groups, horizon)), np.empty(FORMS)
+    every_form = np.zeros(FORMS, np.float32)
+    every_form[:] = 1
     for row in range(len(values)):
         series = values[row, first_observed(values[row]) :]
-        seen = series[~np.isnan(series)]
-        if len(seen) < MIN_HISTORY or seen.min() == seen.max():
-            forecasts[row] = seen.mean() if len(seen) else np.nan
+        seen = observed(series)
+        mean, deviation, (least, greatest) = mean_of(seen), deviation_of(seen), extremes(seen)
+        if len(seen) < MIN_HISTORY or least == greatest:
+            forecasts[row] = mean
             continue
-        mean, deviation, ceiling = seen.mean(), seen.std(), 10 * seen.max()
+        ceiling = 10 * greatest
         seasons = 0 if short == 1 or len(seen) < 1.75 * short else 1
         seasons += seasons > 0 and long > 1 and len(seen) >= 2 * long
-        paths, criteria = np.zeros((FORMS, groups, horizon)), np.full(FORMS, np.inf)
-        for logged in range(2 if seen.min() > 0 and len(seen) >= TRUSTED_TREND else 1):
-            # In units of the geometric mean, errors with and without the log are comparable.
-            unit = np.exp(np.log(seen).mean()) if logged else 1.0
-            scaled = (np.log(series / unit) * unit if logged else series - mean) / deviation
+        paths[:], criteria[:], scaled, unit = 0, np.inf, np.empty(len(series)), 1.0
+        for logged in range(2 if least > 0 and len(seen) >= TRUSTED_TREND else 1):
+            if logged:
+                # In units of the geometric mean, errors with and without the log are comparable.
+                logs = 0.0
+                for value in seen:
+                    logs += np.log(value)
+                unit = np.exp(logs / len(seen))
+            for t, value in enumerate(series):
+                scaled[t] = (np.log(value / unit) * unit if logged else value - mean) / deviation
             for used in range(0 if allow_plain else min(seasons, 1), seasons + 1):
                 form, periods = 3 * logged + used, (short if used else 1, long if used > 1 else 1)
                 path, variance, criteria[form] = _average(
@@ -127,17 +140,14 @@ def _forecast(
                     for step in range(horizon):
                         y = path[group, step] * deviation
                         y = min(unit * np.exp(y / unit + lift), ceiling) if logged else y + mean
-                        paths[form, group, step] = y
+                        paths[form * groups + group, step] = y
         for number in range(forecasts.shape[1]):
-            allowed = (
-                np.ones(FORMS, np.float32) if number < groups else form_variants[number - groups]
-            )
+            allowed = every_form if number < groups else form_variants[number - groups]
             weights = _weights(criteria, allowed)[0]
             for form in range(FORMS):
                 for step in range(horizon):
-                    y = paths[form, number if number < groups else 0, step]
+                    y = paths[form * groups + (number if number < groups else 0), step]
                     forecasts[row, number, step] += weights[form] * y
-    return forecasts
 
 
 @fast_kernel
@@ -148,13 +158,15 @@ def _weights(criteria: Floats, allowed: Floats) -> tuple[Floats, float]:
         if allowed[k]:
             best = min(best, criteria[k])
     everyone = best == np.inf
-    best = criteria.min() if everyone else best
-    weights = np.zeros(len(criteria))
+    best = extremes(criteria)[0] if everyone else best
+    weights, total = np.zeros(len(criteria)), 0.0
     for k in range(len(criteria)):
         if (everyone or allowed[k]) and criteria[k] - best < NEGLIGIBLE * TEMPERATURE:
             weights[k] = np.exp((best - criteria[k]) / TEMPERATURE)
-    total = weights.sum()
-    return weights / total, best - TEMPERATURE * np.log(total / len(criteria))
+            total += weights[k]
+    for k in range(len(criteria)):
+        weights[k] /= total
+    return weights, best - TEMPERATURE * np.log(total / len(criteria))
 
 
 @fast_kernel
@@ -163,29 +175,33 @@ def _average(
 ) -> tuple[Floats, float, float]:
     """One form's mean path for each group, its one-step variance and its information criterion."""
     sets, n = grid.shape[1], len(series)
-    adjusted = series.copy()
+    adjusted, single, count = np.empty(n), np.zeros(n, np.float32), 0
+    for t in range(n):
+        adjusted[t] = single[t] = series[t]
+        count += not np.isnan(series[t])
     season, spent = _take_season(adjusted, periods[0], sets)
     long_season, long_spent = _take_season(adjusted, periods[1], sets)
     slope = line(adjusted)[1] * min(n / TRUSTED_TREND, 1) ** 2
     opening = adjusted[: max(periods[0] // 2, 4)]
-    level, trend = np.zeros(sets, np.float32), grid[SLOPE_SHARE] * np.float32(slope)
-    start = np.nanmean(opening)
+    level, trend = np.zeros(sets, np.float32), np.zeros(sets, np.float32)
+    start = mean_of(observed(opening))
     for k in range(sets):
+        trend[k] = grid[SLOPE_SHARE, k] * np.float32(slope)
         level[k] = start - trend[k] * (len(opening) + 1) / 2
-    squares = smooth(series.astype(np.float32), grid, level, trend, season, long_season)
+    squares = smooth(single, grid, level, trend, season, long_season)
 
-    observed = n - np.isnan(series).sum()
-    criteria = np.full(sets, np.inf)
+    criteria, best = np.empty(sets), 0
     for k in range(sets):
         if squares[k] < 1e30:
-            fit = observed * np.log(squares[k] / observed + 1e-12)
+            fit = count * np.log(squares[k] / count + 1e-12)
             parameters = grid[PENALTY, k] + SEASON_PENALTY * (spent + long_spent)
-            criteria[k] = (fit + 2 * parameters) * min(1.0, MAX_EVIDENCE / observed)
+            criteria[k] = (fit + 2 * parameters) * min(1.0, MAX_EVIDENCE / count)
         else:
             # An unstable set has no weight, but zero times infinity would spoil the sum.
-            level[k] = trend[k] = 0
+            criteria[k], level[k], trend[k] = np.inf, 0, 0
             season[:, k] = long_season[:, k] = 0
-    weights, criterion = np.empty((len(grid) - GROUPS, sets), np.float32), 0.0
+        best = k if criteria[k] < criteria[best] else best
+    weights, criterion = np.zeros((len(grid) - GROUPS, sets), np.float32), 0.0
     for group in range(len(weights) - 1, -1, -1):
         shares, criterion = _weights(criteria, grid[GROUPS + group])
         for k in range(sets):
@@ -201,7 +217,7 @@ def _average(
             for k in range(sets):
                 total += weight[k] * (level[k] + short[k] + long[k])
             paths[group, step] = total
-    return paths, squares[criteria.argmin()] / observed, criterion
+    return paths, squares[best] / count, criterion
 
 
 @fast_kernel
@@ -210,18 +226,23 @@ def _take_season(series: Floats, period: int, sets: int) -> tuple[Floats, float]
     states = np.zeros((period, sets), np.float32)
     if period == 1:
         return states, 0.0
-    detrended = series - moving_average(series, period)
+    detrended = minus(series, moving_average(series, period))
     if len(series) < 2 * period:
-        detrended = series - line(series)[1] * np.arange(len(series))
+        slope = line(series)[1]
+        for t in range(len(series)):
+            detrended[t] = series[t] - slope * t
     season = seasonal_means(detrended, period, SEASON_DISCOUNT)
     spent = period - 1.0
     if period > 200:
         # A year of days has too few cycles to estimate each day alone.
-        season = moving_average(np.concatenate((season, season, season)), 7)[period : 2 * period]
-        spent /= 7
-    season -= season.mean()
+        thrice = np.empty(3 * period)
+        for t in range(len(thrice)):
+            thrice[t] = season[t % period]
+        season = moving_average(thrice, WEEK)[period : 2 * period]
+        spent /= WEEK
+    mean = mean_of(season)
     for t in range(len(series)):
-        series[t] -= season[t % period]
+        series[t] -= season[t % period] - mean
     for position in range(period):
-        states[position] = season[position]
+        states[position] = season[position] - mean
     return states, spent

@@ -64,27 +64,29 @@ class IMAPA(Model):
         return rates[:, None].repeat(horizon, axis=1)
 
     def _rates(self, values: Floats) -> Floats:
-        rates = np.empty(len(values))
+        rates, spans = np.empty(len(values)), np.array(self.spans)
+        decays = (1 - np.array(SMOOTHING)) ** spans[:, None]
 
         def fill(rows: slice) -> None:
-            _mean_rates(np.ascontiguousarray(values[rows]), np.array(self.spans), rates[rows])
+            work = np.empty((3, len(SMOOTHING)))
+            _mean_rates(np.ascontiguousarray(values[rows]), spans, decays, work, rates[rows])
 
         map_threads(fill, chunks(len(values), CHUNK_SERIES))
         return rates
 
 
 @kernel
-def _mean_rates(values: Floats, spans: Ints, rates: Floats) -> None:
-    smoothing = np.array(SMOOTHING)
-    decays = (1 - smoothing[None, :]) ** spans[:, None]
-    work = np.empty((3, len(smoothing)))
-    for row, series in enumerate(values):
-        count = (~np.isnan(series)).sum()
-        usable = max((smoothing * count >= MIN_MEMORIES).sum(), 1)
+def _mean_rates(values: Floats, spans: Ints, decays: Floats, work: Floats, rates: Floats) -> None:
+    for row in range(len(values)):
+        series, count, usable = values[row], 0, 0
+        for t in range(len(series)):
+            count += not np.isnan(series[t])
+        for smoothing in SMOOTHING:
+            usable += smoothing * count >= MIN_MEMORIES
         total = 0.0
-        for index, span in enumerate(spans):
-            total += _rate(series, span, decays[index], usable, work) if count else np.nan
-        rates[row] = total / len(spans)
+        for index in range(len(spans) if count else 0):
+            total += _rate(series, spans[index], decays[index], max(usable, 1), work)
+        rates[row] = total / len(spans) if count else np.nan
 
 
 @kernel
@@ -107,7 +109,9 @@ def _rate(series: Floats, span: int, decays: Floats, usable: int, work: Floats) 
             evidence[k] = decays[k] * evidence[k] + seen
             level[k] += seen * error / evidence[k]
         buckets += 1
-    least = squares[:usable].min()
+    least = np.inf
+    for k in range(usable):
+        least = min(least, squares[k])
     rate = weights = 0.0
     for k in range(usable):
         weight = (least / squares[k]) ** ((buckets - 1) / 2 / TEMPERATURE) if least > 0 else 1.0

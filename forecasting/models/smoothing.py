@@ -7,6 +7,7 @@ from numba import njit
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.loops import mean_of
 from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
@@ -50,7 +51,7 @@ def smooth(
     """
     alpha, beta, phi = grid[ALPHA], grid[BETA], grid[PHI]
     gamma, long_gamma = grid[GAMMA], grid[LONG_GAMMA]
-    squares, errors = np.zeros_like(level), np.zeros_like(level)
+    squares, errors = np.zeros(len(level), level.dtype), np.zeros(len(level), level.dtype)
     for t in range(len(series)):
         y, short, long = series[t], season[t % len(season)], long_season[t % len(long_season)]
         # Separate loops: with every array in one, the compiler's overlap checks give up.
@@ -100,7 +101,8 @@ def moving_average(series: Floats, period: int) -> Floats:
         seen = not np.isnan(series[t])
         totals[t + 1] = totals[t] + (series[t] if seen else 0.0)
         counts[t + 1] = counts[t] + seen
-    average = np.full(len(series), np.nan)
+    average = np.empty(len(series))
+    average[:] = np.nan
     half, inner = period // 2, (period - 1) // 2
     for t in range(half, len(series) - half):
         count = counts[t + half + 1] - counts[t - half] + counts[t + inner + 1] - counts[t - inner]
@@ -121,7 +123,7 @@ def seasonal_means(detrended: Floats, period: int, discount: float) -> Floats:
         if np.isfinite(detrended[t]):
             totals[t % period] = totals[t % period] / discount + detrended[t]
             weights[t % period] = weights[t % period] / discount + 1
-    overall = totals.sum() / max(weights.sum(), 1e-300)
+    overall = mean_of(totals) / max(mean_of(weights), 1e-300)
     for position in range(period):
         totals[position] = totals[position] / weights[position] if weights[position] else overall
     return totals

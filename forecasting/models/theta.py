@@ -5,6 +5,7 @@ from pydantic import Field
 
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.loops import deviation_of, extremes, mean_of, minus, observed
 from rollcast.forecasting.models.smoothing import (
     ALPHA,
     PHI,
@@ -39,52 +40,68 @@ class Theta(Smoother):
 
 @fast_kernel
 def _forecast(values: Floats, grid: Floats, share: float, period: int, horizon: int) -> Floats:
-    forecasts = np.full((len(values), horizon), np.nan)
-    sets = grid.shape[1]
+    forecasts, sets = np.zeros((len(values), horizon)), grid.shape[1]
     for row in range(len(values)):
         series = values[row, first_observed(values[row]) :]
         n = len(series)
         if n == 0:
+            forecasts[row] = np.nan
             continue
         factors, offsets = _season(series, period)
-        position = np.arange(n + horizon) % period
-        adjusted = (series - offsets[position[:n]]) / factors[position[:n]]
+        adjusted, silence = np.empty(n), 0
+        for t in range(n):
+            adjusted[t] = (series[t] - offsets[t % period]) / factors[t % period]
+            silence = silence + 1 if np.isnan(series[t]) else 0
         # The kernel is single precision: give it changes of about one.
-        origin, unit = adjusted[0], max(np.nanstd(adjusted), 1e-300)
+        origin, unit = adjusted[0], max(deviation_of(observed(adjusted)), 1e-300)
+        scaled = np.zeros(n, np.float32)
+        for t in range(n):
+            scaled[t] = (adjusted[t] - origin) / unit
         level, unused = np.zeros(sets, np.float32), np.zeros((1, sets), np.float32)
-        scaled = ((adjusted - origin) / unit).astype(np.float32)
-        best = smooth(scaled, grid, level, unused[0], unused, unused).argmin()
-        alpha, silence = grid[ALPHA, best], first_observed(series[::-1].copy())
+        squares, best = smooth(scaled, grid, level, unused[0], unused, unused), 0
+        for k in range(sets):
+            best = k if squares[k] < squares[best] else best
+        alpha, slope = grid[ALPHA, best], share * line(adjusted)[1]
         lag = silence + (1 - (1 - alpha) ** n) / alpha
-        path = origin + unit * level[best] + share * line(adjusted)[1] * (np.arange(horizon) + lag)
-        forecasts[row] = path * factors[position[n:]] + offsets[position[n:]]
+        for step in range(horizon):
+            path, position = origin + unit * level[best] + slope * (step + lag), (n + step) % period
+            forecasts[row, step] = path * factors[position] + offsets[position]
     return forecasts
 
 
 @fast_kernel
 def _season(series: Floats, period: int) -> tuple[Floats, Floats]:
     """Classical factors for a positive series, offsets for any other, neither without a season."""
-    factors: Floats = np.ones(period)
-    offsets: Floats = np.zeros(period)
-    if period > 1 and (~np.isnan(series)).sum() >= 2 * period and _is_seasonal(series, period):
-        trend = moving_average(series, period)
-        if np.nanmin(series) > 0 and np.isfinite(trend).any():
-            factors = seasonal_means(series / trend, period, 1.0)
-            factors /= factors.mean()
+    factors, offsets, seen = np.zeros(period), np.zeros(period), observed(series)
+    factors[:] = 1
+    if period == 1 or len(seen) < 2 * period or not _is_seasonal(series, mean_of(seen), period):
+        return factors, offsets
+    trend = moving_average(series, period)
+    multiplies = extremes(seen)[0] > 0 and len(observed(trend)) > 0
+    detrended = minus(series, trend)
+    if multiplies:
+        for t in range(len(series)):
+            detrended[t] = series[t] / trend[t]
+    season = seasonal_means(detrended, period, 1.0)
+    mean = mean_of(season)
+    for position in range(period):
+        if multiplies:
+            factors[position] = season[position] / mean
         else:
-            offsets = seasonal_means(series - trend, period, 1.0)
-            offsets -= offsets.mean()
+            offsets[position] = season[position] - mean
     return factors, offsets
 
 
 @fast_kernel
-def _is_seasonal(series: Floats, period: int) -> bool:
+def _is_seasonal(series: Floats, mean: float, period: int) -> bool:
     """Whether the autocorrelation at one period is significant at 10%, by Bartlett's formula."""
-    centred = series - np.nanmean(series)
-    centred[np.isnan(centred)] = 0
-    n, covariances = len(series), np.zeros(period + 1)
+    n = len(series)
+    centred, covariances, shorter = np.zeros(n), np.zeros(period + 1), 0.0
+    for t in range(n):
+        centred[t] = 0.0 if np.isnan(series[t]) else series[t] - mean
     for lag in range(period + 1):
         for t in range(n - lag):
             covariances[lag] += centred[t] * centred[t + lag]
-    squared = (covariances / covariances[0]) ** 2
-    return n * squared[period] / (1 + 2 * squared[1:period].sum()) > 1.645**2
+    for lag in range(1, period):
+        shorter += (covariances[lag] / covariances[0]) ** 2
+    return n * (covariances[period] / covariances[0]) ** 2 / (1 + 2 * shorter) > 1.645**2

@@ -21,7 +21,9 @@ def fill_gaps(values: Floats, *, season: int) -> Floats:
 def _fill(values: Floats, season: int) -> None:
     for series in values:
         first = before = -1
-        never_negative = not (series < 0).any()
+        never_negative = True
+        for value in series:
+            never_negative &= not value < 0
         for after in range(len(series) + 1):
             if after < len(series) and np.isnan(series[after]):
                 continue
@@ -30,7 +32,9 @@ def _fill(values: Floats, season: int) -> None:
             elif after > before + 1:
                 _fill_gap(series, before, after, season if before - season >= first else 1)
                 if never_negative:
-                    series[before:after] = np.maximum(series[before:after], 0.0)
+                    for t in range(before, after):
+                        if series[t] < 0:
+                            series[t] = 0.0
             before = after
 
 

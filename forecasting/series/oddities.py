@@ -36,7 +36,7 @@ def with_a_clean_start(values: Floats) -> Floats:
 def _mended(values: Floats, long_enough: int) -> Floats:
     sparse, prelaunch = sparse_and_prelaunch(values)
     copy = np.ascontiguousarray(np.where(prelaunch, np.nan, values))
-    _mend(copy, sparse, long_enough)
+    _mend(copy, sparse, long_enough, np.empty(copy.shape[1], np.int64), np.empty(copy.shape[1]))
     return copy
 
 
@@ -55,16 +55,32 @@ def oddity_findings(panel: Panel) -> tuple[Finding, ...]:
 
 
 @kernel
-def _mend(values: Floats, sparse: Bools, long_enough: int) -> None:
-    for row, series in enumerate(values):
-        times = np.flatnonzero(~np.isnan(series))
-        if sparse[row] or len(times) <= MIN_SINCE_BREAK + 1:
+def _mend(values: Floats, sparse: Bools, long_enough: int, times: Ints, moves: Floats) -> None:
+    """`times` and `moves` are room for a series' observed periods, and the changes between them."""
+    for row in range(len(values)):
+        series, count = values[row], 0
+        for t in range(len(series)):
+            if not np.isnan(series[t]):
+                times[count] = t
+                count += 1
+        if sparse[row] or count <= MIN_SINCE_BREAK + 1:
             continue
-        moves = np.diff(series[times])
-        if _stands_out(series, times[0], times[1], np.abs(moves[1:]).max()):
+        for k in range(count - 1):
+            moves[k] = series[times[k + 1]] - series[times[k]]
+        if _stands_out(series, times[0], times[1], _largest(moves[1 : count - 1])[1]):
             series[times[0]] = np.nan
-        elif len(times) >= long_enough:
-            _mend_one_off(series, times, moves)
+        elif count >= long_enough:
+            _mend_one_off(series, times[:count], moves[: count - 1])
+
+
+@kernel
+def _largest(moves: Floats) -> tuple[int, float]:
+    """Its place and its size."""
+    place, size = 0, 0.0
+    for k in range(len(moves)):
+        if abs(moves[k]) > size:
+            place, size = k, abs(moves[k])
+    return place, size
 
 
 @kernel
@@ -72,34 +88,38 @@ def _stands_out(series: Floats, start: int, stop: int, usual: float) -> bool:
     """Across a gap, a move must also beat what trend and season do in as many periods."""
     size, span = abs(series[stop] - series[start]), stop - start
     if span > 1 and size > ONE_OFF * usual:
-        changes = np.abs(series[span:] - series[:-span])
-        changes[max(start - span + 1, 0) : stop] = np.nan
-        usual = span * usual if np.isnan(changes).all() else np.nanmax(changes)
-    return bool(size > ONE_OFF * usual)
+        elsewhere = -1.0
+        for t in range(len(series) - span):
+            change = abs(series[t + span] - series[t])
+            if change > elsewhere and (t + span <= start or t >= stop):
+                elsewhere = change
+        usual = span * usual if elsewhere < 0 else elsewhere
+    return size > ONE_OFF * usual
 
 
 @kernel
 def _mend_one_off(series: Floats, times: Ints, moves: Floats) -> None:
-    sizes = np.abs(moves)
-    first = last = sizes.argmax()
+    first, size = _largest(moves)
+    last, sign = first, np.sign(moves[first])
     # A spike is a move and its undoing.
-    if first + 1 < len(moves) and moves[first + 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
+    if first + 1 < len(moves) and moves[first + 1] * sign < -0.5 * size:
         last += 1
-    elif first > 0 and moves[first - 1] * np.sign(moves[first]) < -0.5 * sizes[first]:
+    elif first > 0 and moves[first - 1] * sign < -0.5 * size:
         first -= 1
-    size = sizes[first : last + 1].min()
-    sizes[first : last + 1] = 0
-    if size <= ONE_OFF * sizes.max():
+    size = min(abs(moves[first]), abs(moves[last]))
+    moves[first] = moves[last] = 0
+    usual = _largest(moves)[1]
+    if size <= ONE_OFF * usual:
         return
     if last > first:
         series[times[last]] = np.nan
         return
-    before, since = series[times[first]], series[times[first + 1 :]]
-    if len(since) >= MIN_SINCE_BREAK and _stands_out(
-        series, times[first], times[first + 1], sizes.max()
-    ):
+    start, stop = times[first], times[first + 1]
+    if len(moves) - first >= MIN_SINCE_BREAK and _stands_out(series, start, stop, usual):
+        before, after = series[start], series[stop]
         # In proportion only when scaling down, so that old noise is never magnified. To nothing
         # only if sales have not come back, as the season would be lost.
-        factor = since[0] / before if 0 < since[0] < before or not since.any() else 1.0
-        for t in times[: first + 1]:
-            series[t] = (series[t] - before) * factor + since[0]
+        gone = _largest(series[stop:])[1] == 0
+        factor = after / before if 0 < after < before or gone else 1.0
+        for t in range(stop):
+            series[t] = (series[t] - before) * factor + after

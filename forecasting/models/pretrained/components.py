@@ -8,6 +8,8 @@ from rollcast.forecasting.kernels import fast_kernel
 CYCLES, CYCLE_DISCOUNT = 8, 0.85
 # A cycle this many typical deviations from the others is pulled in to that distance.
 FARTHEST = 3.5
+# Lags. For each plain int that a kernel is given, numba would compile it once more.
+ONE, TWO, FIVE = np.array([1, 2, 5], np.int64)
 
 
 @fast_kernel
@@ -49,9 +51,12 @@ def season_of(detrended: Floats, season: int) -> tuple[Floats, Floats]:
     if season == 1:
         return pattern, others
     start, middles, scratch = max(count - CYCLES * season, 0), np.zeros(season), np.empty(CYCLES)
-    roots = seen = 0.0
+    room, roots, seen = np.empty(CYCLES), 0.0, 0.0
     for phase in range(season):
-        column = detrended[start + (count + phase - start) % season :: season]
+        cycles = range(start + (count + phase - start) % season, count, season)
+        column = room[: len(cycles)]
+        for place, t in enumerate(cycles):
+            column[place] = detrended[t]
         middles[phase] = middle = median(column, scratch)
         for value in column:
             if not np.isnan(value) and value != middle:
@@ -139,4 +144,7 @@ def compressed(series: Floats, season: int) -> tuple[Floats, float]:
             if value != 0:
                 roots, sized = discount * roots + np.sqrt(abs(value)), discount * sized + 1
     knee = (roots / sized) ** 2 * (0.2 + 2 * zeros + 3 * negative) if sized else 1.0
-    return np.arcsinh(series / knee), knee
+    result = np.empty(len(series))
+    for t in range(len(series)):
+        result[t] = np.arcsinh(series[t] / knee)
+    return result, knee

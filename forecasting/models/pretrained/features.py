@@ -4,9 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats, Ints
+from rollcast.forecasting.arrays import Bools, Floats, Ints
 from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.loops import deviation_of, extremes, mean_of, minus, observed
 from rollcast.forecasting.models.pretrained.components import (
+    FIVE,
+    ONE,
+    TWO,
     compressed,
     median,
     moving_trend,
@@ -16,6 +20,7 @@ from rollcast.forecasting.models.pretrained.components import (
     typical_change,
 )
 from rollcast.forecasting.models.pretrained.lags import LAGS, lag_distances, memory, reach
+from rollcast.forecasting.models.smoothing import first_observed
 from rollcast.forecasting.timeline import Timeline
 
 # The order is part of the weights.
@@ -78,7 +83,8 @@ def features_at(values: Floats, timeline: Timeline, steps: Ints, siblings: Float
     )
     trained = np.minimum(steps, reach(timeline))
     siblings = np.array(siblings, dtype=np.float64, order="C")
-    _describe(history, siblings, season, longest, steps, trained, distances, *features)
+    lent = ~np.isnan(siblings[:, 0]), np.nan_to_num(siblings)
+    _describe(history, *lent, season, longest, steps, trained, distances, *features)
     features.traits[:, -7:-1] = [timeline.frequency == name for name in FREQUENCIES]
     features.traits[:, -1] = np.log(season) / 2
     features.cues[..., -4:] = np.column_stack(
@@ -90,6 +96,7 @@ def features_at(values: Floats, timeline: Timeline, steps: Ints, siblings: Float
 @fast_kernel
 def _describe(
     history: Floats,
+    has_siblings: Bools,
     siblings: Floats,
     season: int,
     longest: int,
@@ -107,20 +114,19 @@ def _describe(
     scratch, span = np.empty(16), max(season, 6)
     half = min(max(season // 2, 2), 6) if longest > season else 2
     for row in range(len(history)):
-        first = np.isnan(history[row]).argmin()
-        raw = history[row, first:]
-        if np.isnan(raw[0]):
+        raw = history[row, first_observed(history[row]) :]
+        if len(raw) == 0:
             continue
         series, knees[row] = compressed(raw, season)
-        count, detrended = len(series), series - moving_trend(series, season)
+        count, detrended = len(series), minus(series, moving_trend(series, season))
         pattern, usual = season_of(detrended, season)
-        plain, borrowed = series - usual, np.nan_to_num(siblings[row])
-        known = plain[~np.isnan(plain)]
+        plain, borrowed = minus(series, usual), siblings[row]
+        known = observed(plain)
         centre = median(known[-3:], scratch)
-        noises[row] = noise = _noise(series, plain, season, len(known))
+        noises[row] = noise = _noise(series, plain, known, season)
 
-        channels = np.full((count, CHANNELS), np.nan)
-        shared = np.empty(count)
+        channels, shared, local = np.zeros((count, CHANNELS)), np.empty(count), np.empty(count)
+        channels[:], local[:], ever_zero = np.nan, np.inf, False
         for t in range(count):
             shared[t] = borrowed[(t - count) % len(borrowed)]
             if not np.isnan(series[t]):
@@ -129,33 +135,31 @@ def _describe(
                 channels[t, 2] = (series[t] - series[t - season]) / noise if t >= season else np.nan
                 if longest > season and t >= longest:
                     channels[t, 3] = (series[t] - series[t - longest]) / noise
-                if not np.isnan(siblings[row, 0]):
+                if has_siblings[row]:
                     channels[t, 4] = (series[t] - shared[t] - centre) / noise
                 channels[t, 5], channels[t, 6] = 1.0, raw[t] == 0
+                ever_zero |= raw[t] == 0
         _fill_window(window[row], channels, max(season, 14) if longest > season else 4)
         _fill_traits(traits[row], raw, series, plain, shared, pattern, noise, centre, season)
 
-        levels = np.array(
-            [
-                known[-1],
-                smoothed(known, 0.6),
-                smoothed(known, 0.8),
-                smoothed(known, 0.92),
-                recent_mean(known, span),
-                recent_mean(known, 3 * span),
-                known.mean(),
-                0.0 if (raw == 0).any() else centre,
-            ]
+        levels = (
+            known[-1],
+            smoothed(known, 0.6),
+            smoothed(known, 0.8),
+            smoothed(known, 0.92),
+            recent_mean(known, span),
+            recent_mean(known, 3 * span),
+            mean_of(known),
+            0.0 if ever_zero else centre,
         )
         raw_levels = (
-            recent_mean(series, 1),
+            recent_mean(series, ONE),
             recent_mean(series, span),
-            recent_mean(series - shared, span),
+            recent_mean(minus(series, shared), span),
         )
-        growth = series[season:] - series[: max(count - season, 0)]
-        growths = (recent_mean(growth, 1), recent_mean(growth, span))
+        growth = minus(series[season:], series)
+        growths = (recent_mean(growth, ONE), recent_mean(growth, span))
         slopes = (_slope(known, span), _slope(known, 3 * span), _slope(known, count))
-        local = np.full(count, np.inf)
         for step in range(len(steps)):
             ahead, move = steps[step] - 1, moves[row, step]
             expected = pattern[ahead % season]
@@ -198,15 +202,25 @@ def _describe(
 
 
 @fast_kernel
-def _noise(series: Floats, plain: Floats, season: int, count: int) -> float:
+def _noise(series: Floats, plain: Floats, known: Floats, season: int) -> float:
     """The unit: a typical change, with or without the season, whichever is less."""
     span = 4 * max(season, 12)
-    change = np.fmin(typical_change(series, 1, span), typical_change(plain, 1, span))
-    recent = plain[~np.isnan(plain)][-span:]
+    change = np.fmin(typical_change(series, ONE, span), typical_change(plain, ONE, span))
+    recent = known[-span:]
+    mean, (least, greatest) = mean_of(recent), extremes(recent)
     # A few large moves, as in sparse demand, must not be hundreds of units.
-    swing = np.abs(recent - recent.mean()).mean() / 12 + (recent.max() - recent.min()) / 60
+    swing = _distance(recent, mean) / 12 + (greatest - least) / 60
     # A handful of values may be alike by chance.
-    return np.fmax(change, swing) + 0.3 / count**3 + np.abs(recent).mean() / 5_000 + 1e-5
+    return np.fmax(change, swing) + 0.3 / len(known) ** 3 + _distance(recent, 0.0) / 5_000 + 1e-5
+
+
+@fast_kernel
+def _distance(values: Floats, origin: float) -> float:
+    """The mean absolute one."""
+    total = 0.0
+    for t in range(len(values)):
+        total += abs(values[t] - origin)
+    return total / len(values)
 
 
 @fast_kernel
@@ -215,7 +229,7 @@ def _slope(known: Floats, span: int) -> float:
     half = min(span, len(known) // 2)
     if half == 0:
         return 0.0
-    return (known[-half:].mean() - known[-2 * half : -half].mean()) / max(half, 3)
+    return (mean_of(known[-half:]) - mean_of(known[-2 * half : -half])) / max(half, 3)
 
 
 @fast_kernel
@@ -247,40 +261,43 @@ def _fill_traits(
     centre: float,
     season: int,
 ) -> None:
-    seen, span = raw[~np.isnan(raw)], max(season, 12)
-    changes, borrowed = series[1:] - series[:-1], shared[1:] - shared[:-1]
-    moves = plain[1:] - plain[:-1]
-    whole = (seen == np.floor(seen)).all()
+    seen, span = observed(raw), max(season, 12)
+    changes, moves = minus(series[1:], series), minus(plain[1:], plain)
+    whole, zeros, recent_zeros = True, 0, 0
+    for t, value in enumerate(seen):
+        whole &= value == np.floor(value)
+        zeros += value == 0
+        recent_zeros += value == 0 and t >= len(seen) - span
     sizes = (
-        typical_change(series, 1, 8 * span),
-        typical_change(series, 1, span),
-        typical_change(series, 2, 8 * span),
+        typical_change(series, ONE, 8 * span),
+        typical_change(series, ONE, span),
+        typical_change(series, TWO, 8 * span),
         typical_change(series, season, 8 * span),
         typical_change(changes, season, 8 * span),
-        typical_change(plain, 1, 8 * span),
-        typical_change(plain, 1, span),
-        typical_change(plain, 2, 8 * span),
-        typical_change(plain, 5, 8 * span),
+        typical_change(plain, ONE, 8 * span),
+        typical_change(plain, ONE, span),
+        typical_change(plain, TWO, 8 * span),
+        typical_change(plain, FIVE, 8 * span),
         typical_change(plain, 2 * span, 8 * span),
-        typical_change(moves, 1, 8 * span),
-        typical_change(series - shared, 1, 8 * span),
-        pattern.std(),
-        shared.std(),
+        typical_change(moves, ONE, 8 * span),
+        typical_change(minus(series, shared), ONE, 8 * span),
+        deviation_of(pattern),
+        deviation_of(shared),
         abs(centre),
     )
     for place in range(len(sizes)):
         traits[place] = 0 if np.isnan(sizes[place]) else np.log(sizes[place] / noise + 0.05)
     traits[14] /= 3
-    traits[15] = 2 * _correlation(changes, borrowed)
-    traits[16] = 2 * _correlation(changes, changes - moves)
+    traits[15] = 2 * _correlation(changes, minus(shared[1:], shared))
+    traits[16] = 2 * _correlation(changes, minus(changes, moves))
     traits[17] = 2 * _correlation(moves[1:], moves[:-1])
     traits[18] = np.log(noise) / 2 + 1.5
     traits[19] = np.log(len(seen)) - 3.5
     traits[20] = min(len(seen) / season, 4.0) - 2
-    traits[21] = 3 * (seen == 0).mean()
-    traits[22] = 3 * (seen[-span:] == 0).mean()
-    traits[23] = seen.min() < 0
-    traits[24] = 2 / np.sqrt(1 + np.abs(seen[-span:]).mean()) if whole else 0
+    traits[21] = 3 * zeros / len(seen)
+    traits[22] = 3 * recent_zeros / min(span, len(seen))
+    traits[23] = extremes(seen)[0] < 0
+    traits[24] = 2 / np.sqrt(1 + _distance(seen[-span:], 0.0)) if whole else 0
 
 
 @fast_kernel

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Bools, Floats
+from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.loops import extremes, minus
 from rollcast.forecasting.models.pretrained.components import (
+    ONE,
     compressed,
     median,
     moving_trend,
@@ -12,6 +14,7 @@ from rollcast.forecasting.models.pretrained.components import (
     typical_change,
 )
 from rollcast.forecasting.models.pretrained.lags import memory
+from rollcast.forecasting.models.smoothing import first_observed
 from rollcast.forecasting.series.oddities import with_a_clean_start
 from rollcast.forecasting.timeline import Timeline
 
@@ -34,37 +37,41 @@ def _hide(history: Floats, season: int, fewest: int) -> None:
     half = max(season, 12) // 2 + 2
     scratch = np.empty(2 * half + 1)
     for row in range(len(history)):
-        raw = history[row, np.isnan(history[row]).argmin() :]
-        if (np.abs(raw) > 0).sum() < max(fewest, 0.8 * len(raw)):
+        raw, sold = history[row, first_observed(history[row]) :], 0
+        for value in raw:
+            sold += abs(value) > 0
+        if sold < max(fewest, 0.8 * len(raw)):
             continue
         series = compressed(raw, season)[0]
-        plain = series - season_of(series - moving_trend(series, season), season)[1]
-        unit = typical_change(plain, 1, len(plain))
-        if not (np.abs(plain[1:] - plain[:-1]) > PEAK * unit).any():
+        plain = minus(series, season_of(minus(series, moving_trend(series, season)), season)[1])
+        unit = typical_change(plain, ONE, len(plain))
+        fall, rise = extremes(minus(plain[1:], plain))
+        if not max(-fall, rise) > PEAK * unit:
             continue
         away = np.empty(len(plain))
         for t in range(len(plain)):
             away[t] = (plain[t] - median(plain[max(t - half, 0) : t + half + 1], scratch)) / unit
-        raw[_over(away, plain / unit)] = np.nan
+        _hide_runs(raw, away, plain, unit)
 
 
 @fast_kernel
-def _over(away: Floats, plain: Floats) -> Bools:
-    """The periods of runs far from their neighbours, after which the level came back."""
-    hidden, scratch = np.zeros(len(away), np.bool_), np.empty(3)
+def _hide_runs(raw: Floats, away: Floats, plain: Floats, unit: float) -> None:
+    """Those that are far from their neighbours, and after which the level came back."""
+    hidden, scratch = np.zeros(len(away)), np.empty(3)
     shocks = start = 0
     for stop in range(1, len(away) + 1):
         far = stop < len(away) and abs(away[start]) > EDGE
         if far and away[stop] * np.sign(away[start]) > EDGE:
             continue
-        peak = np.abs(away[start:stop]).max()
+        low, high = extremes(away[start:stop])
+        peak = max(-low, high)
         if peak > PEAK:
             shocks += 1
             before = median(plain[max(start - 3, 0) : start], scratch)
             after = median(plain[stop : stop + 3], scratch)
-            if abs(after - before) < peak / 2 and stop <= len(away) - CALM_PERIODS:
-                hidden[start:stop] = True
+            if abs(after - before) / unit < peak / 2 and stop <= len(away) - CALM_PERIODS:
+                hidden[start:stop] = 1
         start = stop
-    if shocks > MOST_SHOCKS:
-        hidden[:] = False
-    return hidden
+    for t in range(len(raw)):
+        if hidden[t] and shocks <= MOST_SHOCKS:
+            raw[t] = np.nan

@@ -5,9 +5,11 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, Ints, ratio
 from rollcast.forecasting.kernels import fast_kernel
+from rollcast.forecasting.models.loops import minus
 from rollcast.forecasting.models.pretrained.components import compressed, moving_trend, season_of
 from rollcast.forecasting.models.pretrained.past_shocks import without_past_shocks
 from rollcast.forecasting.models.protocol import State
+from rollcast.forecasting.models.smoothing import first_observed
 from rollcast.forecasting.panel import Panel
 
 MOST_VALUES = 100_000
@@ -64,6 +66,8 @@ def _families(panel: Panel, key: str | None) -> Ints:
 def _seasons(history: Floats, season: int, cycle: int) -> Floats:
     seasons = np.zeros((len(history), cycle))
     for row in range(len(history)):
-        series = compressed(history[row, np.isnan(history[row]).argmin() :], season)[0]
-        seasons[row] = season_of(series - moving_trend(series, cycle), cycle)[0]
+        series = compressed(history[row, first_observed(history[row]) :], season)[0]
+        pattern = season_of(minus(series, moving_trend(series, cycle)), cycle)[0]
+        for phase in range(cycle):
+            seasons[row, phase] = pattern[phase]
     return seasons
