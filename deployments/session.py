@@ -9,6 +9,7 @@ from pathlib import Path
 from rollcast.deployments import terminal
 from rollcast.deployments.environment import use_own_prefect
 from rollcast.deployments.interruption import end_promptly_on_signal
+from rollcast.deployments.loading import lasting_objects
 from rollcast.deployments.servers.addresses import AUTH_VARIABLE, announced, credentials
 from rollcast.deployments.servers.launch import private_prefect
 from rollcast.forecasting.errors import Failure, Refusal
@@ -40,7 +41,7 @@ def flow_session(workspace: Path) -> Iterator[None]:
     with _naming_a_full_disk(workspace), ExitStack() as stack:
         served = announced(workspace)
         own = served.pop("PREFECT_API_URL", None)
-        private = None
+        private, is_new = None, not (workspace / "prefect").exists()
         if os.environ.get("PREFECT_API_URL"):
             served.pop("PREFECT_UI_URL", None)
         elif own:
@@ -48,7 +49,10 @@ def flow_session(workspace: Path) -> Iterator[None]:
         else:
             private = stack.enter_context(private_prefect(workspace))
         os.environ |= served
-        _load_while_the_server_starts(workspace)
+        with lasting_objects():
+            _load_while_the_server_starts(workspace)
+            if private and is_new:
+                _load_while_its_store_is_created()
         if private:
             private.wait_until_ready()
         else:
@@ -102,6 +106,15 @@ def _load_while_the_server_starts(workspace: Path) -> None:
         # The flow meets the same fault again, and knows whether it can do without the store.
         with suppress(Exception):
             open_store(workspace)
+
+
+def _load_while_its_store_is_created() -> None:
+    """That takes seconds more: time for what a first run would load only when it got there."""
+    import statsmodels.tsa.seasonal  # noqa: F401
+
+    import rollcast.flows.retrain
+    import rollcast.forecasting.publishing.report
+    import rollcast.forecasting.publishing.workbook  # noqa: F401
 
 
 def _deliver_records() -> None:

@@ -4,7 +4,6 @@ The kernel closes that pipe even after `kill -9` of the parent, so no server is 
 """
 
 import asyncio
-import gc
 import os
 import socket
 import sys
@@ -14,6 +13,7 @@ from typing import NoReturn
 import uvicorn
 from starlette.types import ASGIApp
 
+from rollcast.deployments.loading import lasting_objects
 from rollcast.deployments.servers.addresses import is_loopback
 from rollcast.deployments.servers.gate import Gate
 
@@ -26,11 +26,8 @@ def host(
     ready = os.dup(1)
     os.dup2(2, 1)
     listener = socket.socket(fileno=int(sys.argv[1]))
-    # Imports make millions of objects and free none: collecting meanwhile only costs time.
-    gc.disable()
-    app = Gate(build(), is_loopback(listener.getsockname()[0]), credentials)
-    gc.freeze()
-    gc.enable()
+    with lasting_objects():
+        app = Gate(build(), is_loopback(listener.getsockname()[0]), credentials)
     config = uvicorn.Config(
         app, log_config=None, access_log=False, lifespan="on", timeout_graceful_shutdown=5
     )
