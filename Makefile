@@ -5,6 +5,7 @@ INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --compile-byteco
 .PHONY: install demo test test-ci test-slow benchmark lint manual pin
 
 install: .venv/installed
+	$(BIN)/python -m rollcast.deployments.compiling
 
 demo: install
 	$(BIN)/rollcast run examples/rollcast.toml --workspace forecasts
@@ -23,6 +24,7 @@ benchmark: .venv/installed-dev benchmarks/.peers/installed
 	$(BIN)/python -m benchmarks.disturbed
 	$(BIN)/python -m benchmarks.business
 	$(BIN)/python -m benchmarks.one_series
+	$(BIN)/python -m benchmarks.start_up
 
 lint: .venv/installed-dev .namespace
 	$(BIN)/ruff check .
