@@ -34,7 +34,10 @@ class Drivers(Wrapper):
 
     @property
     def _passes_drivers(self) -> bool:
-        return self._leaves_effects or getattr(self.inner, "reads_drivers", False)
+        member = self.inner
+        while isinstance(member, Wrapper):
+            member = member.inner
+        return self._leaves_effects or getattr(member, "reads_drivers", False)
 
     def learn(self, panel: Panel, *, horizon: int, seed: int) -> State:
         return next(self.fit_rolling(panel, [panel.length], horizon=horizon, seed=seed)).state
@@ -101,12 +104,17 @@ class Drivers(Wrapper):
         """With the drivers of `panel` if the member wants them, and a whole horizon of each."""
         if not (self._passes_drivers and panel.drivers):
             return plain
-        drivers = {
-            name: with_expected_future(driver, effects["kinds"][name], panel, horizon)
-            for name, driver in panel.drivers.items()
-            if name in effects["kinds"]
-        }
-        return plain.holding(plain.values, drivers=drivers)
+        kinds = {name: effects["kinds"][name] for name in panel.drivers if name in effects["kinds"]}
+
+        def compute() -> Panel:
+            drivers = {
+                name: with_expected_future(panel.drivers[name], kind, panel, horizon)
+                for name, kind in kinds.items()
+            }
+            return plain.holding(plain.values, drivers=drivers)
+
+        # One panel for all members, so that networks share their examples.
+        return plain.once(("given", *kinds.items()), compute)
 
 
 def _of_calendar(effects: State) -> State:

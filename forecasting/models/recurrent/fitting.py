@@ -9,6 +9,7 @@ from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.models.recurrent.architecture import Architecture
 from rollcast.forecasting.models.recurrent.backend import tf
 from rollcast.forecasting.models.recurrent.cells import Tensors
+from rollcast.forecasting.models.recurrent.driver_views import driver_views
 from rollcast.forecasting.models.recurrent.examples import reach_of, rolling_examples
 from rollcast.forecasting.models.recurrent.losses import Goals, goals_for, member_losses
 from rollcast.forecasting.models.recurrent.options import NetworkOptions
@@ -32,7 +33,10 @@ DECAY = 3e-4
 class Fitter:
     """Traces its graph once, however many panels and cutoffs it is given."""
 
-    def __init__(self, options: NetworkOptions, viewer: Viewer, architecture: Architecture) -> None:
+    def __init__(
+        self, options: NetworkOptions, viewer: Viewer, architecture: Architecture, units: State
+    ) -> None:
+        self._units = units
         self._options, self._viewer, self._architecture = options, viewer, architecture
         self._trainer = Trainer(self._losses, optimiser=options.optimizer, clip=1.0, decay=DECAY)
 
@@ -45,7 +49,10 @@ class Fitter:
         stages = rolling_examples(panel, cutoffs, self._viewer, seed=seed)
         weights, curve = None, np.empty(0, np.float32)
         for cutoff, share, examples in zip(cutoffs, shares, stages, strict=True):
-            inputs = self._architecture.inputs(examples.views)
+            drivers = driver_views(
+                self._units, panel, examples.rows, examples.origins, self._viewer
+            )
+            inputs = self._architecture.inputs(examples.views, drivers)
             weights = weights or self._architecture.start(inputs, rng.spawn(options.members))
             targets = examples.targets(panel.until(cutoff))
             data = [*inputs, *goals_for(options.loss, examples.views, targets)]

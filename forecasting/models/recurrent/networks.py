@@ -11,6 +11,11 @@ from pydantic import Field
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.ets import ExponentialSmoothing
 from rollcast.forecasting.models.protocol import Fitted, State
+from rollcast.forecasting.models.recurrent.driver_views import (
+    driver_units,
+    driver_views,
+    own_prices,
+)
 from rollcast.forecasting.models.recurrent.examples import rolling_examples
 from rollcast.forecasting.models.recurrent.options import NetworkOptions
 from rollcast.forecasting.models.recurrent.views import Viewer
@@ -31,6 +36,7 @@ CHUNK_SERIES = 1_024
 
 class Network(NetworkOptions):
     cell: ClassVar[Literal["rnn", "lstm", "gru"] | None]
+    reads_drivers: ClassVar[bool] = True
 
     def min_history(self, panel: Panel) -> int:
         return panel.maturity
@@ -42,10 +48,11 @@ class Network(NetworkOptions):
         self, panel: Panel, cutoffs: Sequence[int], *, horizon: int, seed: int
     ) -> Iterator[Fitted]:
         window = self.window or panel.season * WINDOW_SEASONS.get(panel.season, 8)
-        shape = {
+        shape: State = {
             "window": window,
             "patch": panel.season if window % panel.season == 0 else 1,
             "block": min(horizon, MAX_BLOCK) if self.strategy == "direct" else 1,
+            "drivers": driver_units(panel.until(cutoffs[0])),
         }
         with ThreadPoolExecutor(1) as pool:
             # TensorFlow takes seconds to load, on one core. The panel keeps what the others do.
@@ -53,7 +60,7 @@ class Network(NetworkOptions):
                 examples = rolling_examples(panel, cutoffs, self._viewer(shape), seed=seed)
                 pool.submit(deque, examples, maxlen=0)
             from rollcast.forecasting.models.recurrent.fitting import Fitter
-        fitter = Fitter(self, self._viewer(shape), self._architecture(shape))
+        fitter = Fitter(self, self._viewer(shape), self._architecture(shape), shape["drivers"])
         if self.scope == "global":
             yield from (Fitted(self, shape | s) for s in fitter.rolling(panel, cutoffs, seed=seed))
             return
@@ -85,7 +92,9 @@ class Network(NetworkOptions):
                 if own[rows.start] < 0:
                     return np.full((1, viewer.block), np.nan)
                 weights = {name: array[own[rows.start]] for name, array in weights.items()}
-            return architecture.forecast(weights, views.take(rows))
+            series = np.arange(len(panel))[rows]
+            drivers = driver_views(_units(state), panel, series, 0 * series + panel.length, viewer)
+            return architecture.forecast(weights, views.take(rows), drivers)
 
         size = CHUNK_SERIES if own is None else 1
         return np.concatenate(map_threads(part, chunks(len(panel), size)))
@@ -97,7 +106,14 @@ class Network(NetworkOptions):
         from rollcast.forecasting.models.recurrent.architecture import Architecture
 
         shift = self.shift or not self.guides or shape["block"] == 1
-        return Architecture(self.cell, self.width, self.depth, shape["patch"], shift)
+        return Architecture(
+            self.cell, self.width, self.depth, shape["patch"], shift, own_prices(_units(shape))
+        )
+
+
+def _units(shape: State) -> State:
+    """A network of format 1 read no drivers."""
+    return dict(shape.get("drivers", {}))
 
 
 class RNN(Network):
