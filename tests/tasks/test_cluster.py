@@ -65,6 +65,21 @@ def test_a_panel_of_several_shards_gets_the_same_forecasts_and_model(scheduler, 
     np.testing.assert_array_equal(remote.backtest.mean, local.backtest.mean)
 
 
+@pytest.mark.slow
+def test_trees_with_drivers_get_the_same_forecasts_in_several_shards(scheduler):
+    rng, series = np.random.default_rng(0), SHARD_SERIES + 100
+    promotion, price = (rng.random((1, 32)) < 0.3) * 1.0, rng.uniform(9, 11, (series, 32))
+    values = rng.poisson(5_000 * (1 + promotion) / price**2)[:, :30]
+    panel = panel_of(values, "weekly", drivers={"promo": promotion, "price": price})
+    arguments = ("model", build("trees"), panel, plan_windows(panel, horizon=2, count=1))
+    with cluster(scheduler):
+        remote = train_on_cluster(*arguments, seed=3)
+    local = train(*arguments, seed=3)
+    assert np.isfinite(local.future.mean).all()
+    np.testing.assert_array_equal(remote.future.mean, local.future.mean)
+    np.testing.assert_array_equal(remote.backtest.mean, local.backtest.mean)
+
+
 def test_a_model_learns_once_and_predicts_on_all_workers(scheduler):
     class Whereabouts(Model):
         name = "whereabouts"
