@@ -21,6 +21,8 @@ POOLING = 4
 CORRELATION_KEPT = 0.97
 # The widest priors: of the panel's slope, and of how far a group or a series differs from that.
 COMMON_VARIANCE, OWN_VARIANCE = 4, 0.1
+# A series has met each holiday only a few times, and one large order would pass for its effect.
+OWN_CALENDAR_VARIANCE = 0.03
 # The calendar has dozens of terms that nobody chose, so some look like effects by chance.
 FIRST_BAR = 8
 # The standard errors by which a series must itself show an effect that has the wrong sign.
@@ -37,8 +39,9 @@ class Pooled(NamedTuple):
 def pooled_slopes(
     gram: Floats, moment: Floats, keys: pd.DataFrame, *, bars: Floats, families: Ints, shared: float
 ) -> Pooled:
-    """A term counts once its squared t-ratio passes its bar. Until one of its family has, that is
-    `FIRST_BAR`. A term of family -1 needs no such introduction.
+    """A term counts once its squared t-ratio passes its bar. Until one of its family has in the
+    whole panel, that is `FIRST_BAR`, for groups and series too. A term of family -1 needs no such
+    introduction.
 
     `shared` is the correlation between series' errors. A hundred shops that had one bad day
     together are not a hundred pieces of evidence.
@@ -51,25 +54,26 @@ def pooled_slopes(
     strict = np.where(families < 0, bars, FIRST_BAR)
     clear, _ = _shrunk_solution(*whole, strict * inflation, COMMON_VARIANCE, 3 * ROUNDS)
     proven = np.isin(families, families[clear[0] ** 2 * whole[0][0].diagonal() > inflation])
-    common_bars = np.where(proven, bars, strict) * inflation
-    common, doubt = _shrunk_solution(*whole, common_bars, COMMON_VARIANCE, 3 * ROUNDS)
+    bars = np.where(proven, bars, strict)
+    common, doubt = _shrunk_solution(*whole, bars * inflation, COMMON_VARIANCE, 3 * ROUNDS)
     slopes, variances = (np.repeat(x, len(gram) + 1, axis=0) for x in (common, doubt * inflation))
     # Series differ from what the panel showed, not from what is believed of that. Otherwise each
     # would take a shared accident for its own effect.
     shown = np.linalg.solve(whole[0][0] + np.eye(len(bars)) / COMMON_VARIANCE, whole[1][0])
     left = moment - gram @ shown.astype(gram.dtype)
+    widest = np.where(families < 0, OWN_VARIANCE, OWN_CALENDAR_VARIANCE)
     for groups in _groupings(keys):
         sums = sparse.csr_array((np.ones(len(gram), gram.dtype), (groups, np.arange(len(gram)))))
         squares = (sums @ gram.reshape(len(gram), -1)).reshape(-1, *gram.shape[1:])
         discount = np.sqrt(np.bincount(groups))[:, None]
         found, doubt = _shrunk_solution(
-            squares / discount[..., None], sums @ left / discount, bars, OWN_VARIANCE, ROUNDS
+            squares / discount[..., None], sums @ left / discount, bars, widest, ROUNDS
         )
         left -= (gram @ found[groups, :, None].astype(gram.dtype))[..., 0]
         slopes[:-1] += found[groups]
         variances[:-1] += doubt[groups]
     if len(gram) > 1:
-        own, doubt = _shrunk_solution(gram, left, bars, OWN_VARIANCE, ROUNDS)
+        own, doubt = _shrunk_solution(gram, left, bars, widest, ROUNDS)
         slopes[:-1] += own
         variances[:-1] += doubt
     return Pooled(slopes, variances)
@@ -91,7 +95,7 @@ def with_expected_signs(pooled: Pooled, gram: Floats, signs: Floats) -> Floats:
 
 
 def _shrunk_solution(
-    gram: Floats, moment: Floats, bars: Floats, widest: float, rounds: int
+    gram: Floats, moment: Floats, bars: Floats, widest: float | Floats, rounds: int
 ) -> Pooled:
     """Sparse Bayesian regression by MacKay's updates.
 
@@ -99,7 +103,7 @@ def _shrunk_solution(
     explains no more than noise would, and leaves a clear effect almost untouched.
     """
     slopes, information = np.zeros((2, *moment.shape))
-    variance = np.full(moment.shape, float(widest))
+    variance = np.full(moment.shape, widest, float)
     weights = gram.diagonal(axis1=1, axis2=2)
 
     def update(rows: slice) -> None:

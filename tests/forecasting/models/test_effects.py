@@ -133,3 +133,30 @@ def test_another_plan_gives_what_a_fresh_forecast_would(model):
     again = fitted.reforecast(fitted.forecast(panel, 6), panel, other)
     np.testing.assert_allclose(again.mean, fitted.predict(other, 6))
     assert again.mean.mean() == pytest.approx(150, rel=0.1)
+
+
+def in_america(values):
+    panel = panel_of(values, "weekly")
+    return replace(panel, timeline=replace(panel.timeline, holidays="US"))
+
+
+def test_large_orders_that_met_a_holiday_by_chance_are_not_forecast_to_return():
+    rng = np.random.default_rng(0)
+    sales = rng.normal(100, 10, (100, 132)) * (1 + 0.5 * (rng.random((100, 132)) < 0.04))
+    values, actuals = np.hsplit(sales, [80])
+    errors = [
+        np.sqrt(((build("drivers+ets").fit(panel).predict(panel, 52) - actuals) ** 2).mean())
+        for panel in (in_america(values), panel_of(values, "weekly"))
+    ]
+    assert errors[0] < 1.01 * errors[1]
+
+
+def test_one_item_among_many_keeps_a_holiday_of_its_own():
+    weeks = pd.date_range("2010-01-01", periods=260, freq="7D")
+    # These weeks end on their Friday. Thanksgiving is the fourth Thursday of November.
+    feast = (weeks.month == 11) & (weeks.day >= 23) & (weeks.day <= 29)
+    values = np.random.default_rng(0).normal(100, 10, (30, 208))
+    values[0, feast[:208]] *= 2
+    forecasts = build("drivers+naive").fit(panel := in_america(values)).predict(panel, 52)
+    lifts = forecasts[:, feast[208:]][:, 0] / np.median(forecasts, axis=1)
+    np.testing.assert_allclose(lifts, [2] + [1] * 29, rtol=0.15)
