@@ -9,9 +9,11 @@ import pandas as pd
 from rollcast.forecasting.arrays import Floats, Ints, ratio
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import chunks
 from rollcast.forecasting.series.usual import expected_sign, kind_of
 
 MAX_CATEGORIES = 1_000
+CHUNK_VALUES = 250_000
 # The least unit of a series, as a share of its level, for one that has hardly moved of late.
 LEAST_SCALE = 0.04
 
@@ -43,11 +45,15 @@ class _Means:
     """Means over any stretch of a series, in constant time. NaN where it holds nothing."""
 
     def __init__(self, values: Floats, rows: Ints) -> None:
-        known = ~np.isnan(values)
         self.length = values.shape[1]
+        sums = np.zeros((len(values), self.length + 1))
+        counts = np.zeros(sums.shape, np.int32)
+        known = ~np.isnan(values)
+        np.copyto(sums[:, 1:], values, where=known)
+        counts[:, 1:] = known
+        # In place, as copies of a long history cost more than the sums.
         self.sums, self.counts = (
-            np.pad(x, ((0, 0), (1, 0))).cumsum(axis=1, dtype=float).ravel()
-            for x in (np.where(known, values, 0), known)
+            x.cumsum(axis=1, dtype=x.dtype, out=x).ravel() for x in (sums, counts)
         )
         self.offsets = rows * (self.length + 1)
 
@@ -67,6 +73,17 @@ def choose_features(panel: Panel) -> State:
 
 
 def table_of(chosen: State, panel: Panel, cells: Cells) -> Table:
+    """`cells` are in the order of their series. A few series at a time, to bound the memory."""
+    tables = []
+    for rows in chunks(max(len(panel), 1), max(CHUNK_VALUES // panel.length, 1)):
+        some = slice(*np.searchsorted(cells.rows, [rows.start, rows.stop]))
+        own = Cells(cells.rows[some] - rows.start, cells.origins[some], cells.steps[some])
+        tables.append(_table(chosen, panel.take(rows), own))
+    features, signs, *others = zip(*tables, strict=True)
+    return Table(np.concatenate(features), signs[0], *map(np.concatenate, others))
+
+
+def _table(chosen: State, panel: Panel, cells: Cells) -> Table:
     columns = []
     for key, values in chosen["keys"].items():
         codes = pd.Index(values).get_indexer(panel.keys.get(key, [None] * len(panel)))

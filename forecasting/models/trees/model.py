@@ -9,13 +9,17 @@ from pydantic import Field
 
 from rollcast.forecasting.arrays import Floats, ratio
 from rollcast.forecasting.models.protocol import Model, State
-from rollcast.forecasting.models.trees.features import Cells, choose_features, table_of
+from rollcast.forecasting.models.trees.features import (
+    CHUNK_VALUES,
+    Cells,
+    choose_features,
+    table_of,
+)
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import chunks, map_threads
 
 # The sample is bounded, and so is the time to train, however large the panel.
 MOST_VALUES = 4_000_000
-CHUNK_VALUES = 250_000
 # A cell is learnt from at up to this many distances.
 STEPS_PER_CELL = 4
 # In units of a series' noise. A few wild values would otherwise take up most of the splits.

@@ -69,3 +69,12 @@ def test_trees_are_a_default_only_where_they_can_learn(series, frequency, driver
     panel = panel_of(values, frequency, drivers={"price": values} if drivers else {})
     assert ("trees" in lineup(None, panel)) == expected
     assert list(lineup(["ets"], panel)) == ["ets"]
+
+
+def test_features_are_the_same_however_many_series_are_taken_at_once(monkeypatch):
+    values = seasonal_values(7)
+    panel = panel_of(values, drivers={"price": values[::-1], "promo": (values[:1] > 140) * 1.0})
+    cells = Cells(np.array([0, 0, 1, 5, 6]), np.array([30, 40, 50, 60, 35]), np.arange(5))
+    whole = table_of(choose_features(panel), panel, cells)
+    monkeypatch.setattr("rollcast.forecasting.models.trees.features.CHUNK_VALUES", 2 * panel.length)
+    np.testing.assert_equal(table_of(choose_features(panel), panel, cells), whole)
