@@ -14,7 +14,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -n 2 --dist loadfile -m "not slow"
 
 test-ci: .venv/installed-dev
-	$(BIN)/pytest -n 2 --dist loadfile -m "not slow or ci" --durations 20
+	$(BIN)/pytest -n 2 --dist loadfile -m "slow and ci" --durations 20
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow

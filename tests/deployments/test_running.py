@@ -76,6 +76,8 @@ def test_prefect_and_mlflow_keep_nothing_in_the_home_folder(folder, first_runs):
     assert not [path for path in kept if "prefect" in path or "mlflow" in path]
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_kill_9_leaves_no_server_behind(folder, first_runs):
     run = start(ROLLCAST, "backtest", "sales.csv", *QUICK, cwd=folder)
 
@@ -90,6 +92,8 @@ def test_kill_9_leaves_no_server_behind(folder, first_runs):
     eventually(lambda: all(map(has_ended, servers)), "the server to stop")
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_held_run_says_why_with_status_1(folder, first_runs):
     table = write_sales(folder, months=49)
     table.assign(sales=table["sales"] * 1000).to_csv(folder / "sales.csv", index=False)
@@ -99,6 +103,8 @@ def test_a_held_run_says_why_with_status_1(folder, first_runs):
     assert "Traceback" not in done.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_forecast_then_history_then_rollback(folder, first_runs):
     first = current_forecast(folder).groupby("item")["forecast"].first()
     missed = write_sales(folder, months=49).groupby("item")["sales"].last() - first
@@ -116,6 +122,8 @@ def test_forecast_then_history_then_rollback(folder, first_runs):
     assert "Publication 1 stays current" in again and "0001/forecast.csv" in again
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_prefect_server_that_is_named_but_down_gets_a_clear_message(folder, first_runs):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -125,6 +133,8 @@ def test_a_prefect_server_that_is_named_but_down_gets_a_clear_message(folder, fi
     assert f"The Prefect server at {url} does not answer" in done.stderr
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_rollback_works_with_no_server_and_says_what_did_not_follow(folder, first_runs):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
@@ -137,6 +147,8 @@ def test_rollback_works_with_no_server_and_says_what_did_not_follow(folder, firs
     assert "MLflow could not be reached" in " ".join(done.stdout.split())
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_damaged_stores_are_set_aside_and_the_champion_is_registered_again(folder, first_runs):
     stores = [folder / f"forecasts/{name}/{name}.db" for name in ("prefect", "mlflow")]
     for store in stores:

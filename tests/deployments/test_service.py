@@ -18,6 +18,8 @@ from tests.deployments.projects import prefect_rows, write_project, write_sales
 from tests.deployments.served import FREE_PORTS, served
 from tests.processes import eventually, has_ended, listening_addresses, rollcast
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 UNIT = ROOT / "deployments/rollcast.service"
 
 

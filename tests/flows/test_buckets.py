@@ -20,7 +20,7 @@ from tests.flows.observing import assert_all_agree, published
 from tests.projects import Project
 from tests.seaweed import KEY_ID, SECRET
 
-pytestmark = pytest.mark.usefixtures("quick_retries")
+pytestmark = [pytest.mark.slow, pytest.mark.ci, pytest.mark.usefixtures("quick_retries")]
 
 
 @pytest.fixture

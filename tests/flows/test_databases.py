@@ -18,7 +18,7 @@ from tests.flows.observing import assert_all_agree, last_flow_run, published
 from tests.postgres import PASSWORD
 from tests.projects import Project
 
-pytestmark = pytest.mark.usefixtures("quick_retries")
+pytestmark = [pytest.mark.slow, pytest.mark.ci, pytest.mark.usefixtures("quick_retries")]
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from rollcast.forecasting.runs.status import Held
 from tests.flows.observing import assert_all_agree, published
 from tests.projects import HISTORY, Project
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = [pytest.mark.slow, pytest.mark.ci, pytest.mark.usefixtures("prefect_api")]
 
 
 def test_a_workspace_of_format_1_guards_forecasts_and_rolls_back(tmp_path):

@@ -16,7 +16,7 @@ from tests.flows.observing import assert_all_agree, mlflow_of
 from tests.postgres import PASSWORD
 from tests.projects import HISTORY, Project, webhook
 
-pytestmark = pytest.mark.usefixtures("quick_retries")
+pytestmark = [pytest.mark.slow, pytest.mark.ci, pytest.mark.usefixtures("quick_retries")]
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,7 @@ from rollcast.forecasting.errors import Refusal
 from tests.flows.observing import champion, published
 from tests.projects import HISTORY, Project
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = [pytest.mark.slow, pytest.mark.ci, pytest.mark.usefixtures("prefect_api")]
 
 
 def test_a_function_in_the_projects_file_is_trained_registered_and_run_again(own_file, tmp_path):

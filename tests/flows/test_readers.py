@@ -8,7 +8,7 @@ import pytest
 from rollcast.flows.retrain import retrain
 from tests.projects import Project
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = [pytest.mark.slow, pytest.mark.ci, pytest.mark.usefixtures("prefect_api")]
 
 
 @pytest.fixture(autouse=True)

@@ -37,7 +37,7 @@ from tests.flows.observing import (
 from tests.panels import seasonal_values
 from tests.projects import HISTORY, Project, names_in, webhook
 
-pytestmark = pytest.mark.usefixtures("prefect_api")
+pytestmark = [pytest.mark.slow, pytest.mark.ci, pytest.mark.usefixtures("prefect_api")]
 
 RELOAD = """
 import sys, mlflow, pandas as pd

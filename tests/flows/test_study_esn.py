@@ -9,6 +9,8 @@ import pytest
 from rollcast.tasks.study_tracking import tracked_study
 from rollcast.tasks.tracking_store import open_store
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 WAVES = np.sin(0.2 * np.arange(400)) + np.sin(0.311 * np.arange(400))
 
 

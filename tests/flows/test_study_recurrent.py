@@ -6,6 +6,8 @@ from rollcast.forecasting.studies import baselines, ensemble
 from rollcast.tasks.tracking_store import open_store
 from tests.panels import long_table, panel_of, seasonal_values
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 
 @pytest.fixture(scope="module")
 def workspace(tmp_path_factory, prefect_api):

@@ -41,6 +41,8 @@ def after_a_disaster(project, before):
     return "before the commit" if current.version == before else "after the commit"
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_run_killed_just_after_its_commit_is_completed_by_the_next(tmp_path):
     project = Project(tmp_path)
     retrain(str(project.file))

@@ -22,6 +22,8 @@ from tests.dask_scheduler import dask_scheduler
 from tests.panels import panel_of, seasonal_values
 from tests.processes import has_ended, listening_addresses
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def scheduler(tmp_path_factory):
@@ -32,14 +34,11 @@ def scheduler(tmp_path_factory):
 @pytest.mark.parametrize(
     "choice",
     [
-        "seasonal_naive",
-        pytest.param("arima", marks=pytest.mark.slow),
-        pytest.param("ets", marks=pytest.mark.slow),
-        pytest.param("gru", marks=pytest.mark.slow),
-        pytest.param(
-            {"name": "ensemble", "members": 40, "widths": [4, 4], "updates": [10, 20]},
-            marks=pytest.mark.slow,
-        ),
+        pytest.param("seasonal_naive", marks=pytest.mark.ci),
+        "arima",
+        "ets",
+        "gru",
+        {"name": "ensemble", "members": 40, "widths": [4, 4], "updates": [10, 20]},
     ],
 )
 def test_forecasts_on_the_cluster_equal_local_ones(scheduler, choice):
@@ -53,7 +52,7 @@ def test_forecasts_on_the_cluster_equal_local_ones(scheduler, choice):
     np.testing.assert_array_equal(remote.backtest.mean, local.backtest.mean)
 
 
-@pytest.mark.parametrize("choice", ["theta", pytest.param("lstm", marks=pytest.mark.slow)])
+@pytest.mark.parametrize("choice", [pytest.param("theta", marks=pytest.mark.ci), "lstm"])
 def test_a_panel_of_several_shards_gets_the_same_forecasts_and_model(scheduler, choice):
     panel = panel_of(seasonal_values(SHARD_SERIES + 100, length=16, season=4), "quarterly")
     arguments = ("model", build(choice), panel, plan_windows(panel, horizon=2, count=1))
@@ -65,7 +64,6 @@ def test_a_panel_of_several_shards_gets_the_same_forecasts_and_model(scheduler, 
     np.testing.assert_array_equal(remote.backtest.mean, local.backtest.mean)
 
 
-@pytest.mark.slow
 def test_trees_with_drivers_get_the_same_forecasts_in_several_shards(scheduler):
     rng, series = np.random.default_rng(0), SHARD_SERIES + 100
     promotion, price = (rng.random((1, 32)) < 0.3) * 1.0, rng.uniform(9, 11, (series, 32))
@@ -80,6 +78,7 @@ def test_trees_with_drivers_get_the_same_forecasts_in_several_shards(scheduler):
     np.testing.assert_array_equal(remote.backtest.mean, local.backtest.mean)
 
 
+@pytest.mark.ci
 def test_a_model_learns_once_and_predicts_on_all_workers(scheduler):
     class Whereabouts(Model):
         name = "whereabouts"
@@ -100,6 +99,7 @@ def test_a_model_learns_once_and_predicts_on_all_workers(scheduler):
     assert len(workers - {os.getpid()}) == 2
 
 
+@pytest.mark.ci
 def test_series_are_spread_over_all_workers(scheduler):
     def where(_):
         time.sleep(0.2)
@@ -110,12 +110,14 @@ def test_series_are_spread_over_all_workers(scheduler):
     assert set(folders) == {"worker0", "worker1"}
 
 
+@pytest.mark.ci
 def test_a_refusal_on_a_worker_arrives_as_a_refusal(scheduler):
     with cluster(scheduler), pytest.raises(Refusal, match="no model 'nonesuch'"):
         compute(build, "nonesuch")
 
 
 @pytest.mark.parametrize("victim", ["holds a shard", "coordinates"])
+@pytest.mark.ci
 def test_killing_a_worker_loses_nothing(tmp_path, victim):
     killed = tmp_path / "killed"
     rows = np.arange(24_000.0).reshape(24, -1)
@@ -137,6 +139,7 @@ def test_killing_a_worker_loses_nothing(tmp_path, victim):
     assert killed.exists()
 
 
+@pytest.mark.ci
 def test_a_scheduler_without_workers_gets_a_clear_message(tmp_path, monkeypatch):
     monkeypatch.setattr(dask_cluster, "WAIT_FOR_WORKERS_SECONDS", 1)
     with (
@@ -147,6 +150,7 @@ def test_a_scheduler_without_workers_gets_a_clear_message(tmp_path, monkeypatch)
         compute(os.getpid)
 
 
+@pytest.mark.ci
 def test_an_unreachable_scheduler_gets_a_clear_message():
     with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "1s"}):
         deaf.bind(("127.0.0.1", 0))
@@ -155,6 +159,7 @@ def test_an_unreachable_scheduler_gets_a_clear_message():
             cluster(address).__enter__()
 
 
+@pytest.mark.ci
 def test_a_local_cluster_and_its_dashboard_listen_on_loopback_only():
     me = psutil.Process()
     others = set(me.children(recursive=True))
@@ -164,6 +169,7 @@ def test_a_local_cluster_and_its_dashboard_listen_on_loopback_only():
         assert listening_addresses([me, *workers]) == {"127.0.0.1"}
 
 
+@pytest.mark.ci
 def test_a_scheduler_that_goes_away_mid_run_gets_a_clear_message(tmp_path):
     def kill_and_linger(scheduler):
         os.kill(scheduler, signal.SIGKILL)
@@ -180,6 +186,7 @@ def test_a_scheduler_that_goes_away_mid_run_gets_a_clear_message(tmp_path):
             compute(kill_and_linger, scheduler.pid)
 
 
+@pytest.mark.ci
 def test_a_shard_that_kills_every_worker_fails_the_run(tmp_path, monkeypatch):
     class Fatal(Model):
         name = "fatal"

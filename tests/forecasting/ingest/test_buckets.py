@@ -16,6 +16,8 @@ from rollcast.forecasting.tables.buckets import Unreachable, delivering
 from tests.forecasting.ingest.tables import counts, monthly, rows, shops
 from tests.seaweed import KEY_ID, SECRET
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 NAIVE = {"horizon": 1, "models": ["naive"]}
 
 

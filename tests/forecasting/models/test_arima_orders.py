@@ -1,7 +1,11 @@
 import sys
 
+import pytest
+
 from tests.conftest import ROOT
 from tests.processes import finish, start
+
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
 
 FITS = """
 from rollcast.forecasting.models.arima_orders import Terms, difference, fit_terms

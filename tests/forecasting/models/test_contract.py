@@ -26,9 +26,13 @@ TINY = {
     "dlm": {"harmonics": 1},
     "tbats": {"seasons": [], "box_cox": False, "trend": False, "arma": False},
 }
+SLOW = dict.fromkeys(
+    ["rnn", "lstm", "gru", "nnetar", "ensemble", "prophet", "tbats"],
+    (pytest.mark.slow, pytest.mark.ci),
+)
 # Chronos-2 is a large download, and has tests of its own.
 NAMES = [
-    *(name for name in MODELS if name != "chronos"),
+    *(pytest.param(name, marks=SLOW.get(name, ())) for name in MODELS if name != "chronos"),
     *(f"{wrapper}+theta" for wrapper in WRAPPERS),
 ]
 LENGTH, CUTOFF, HORIZON = 60, 54, 8

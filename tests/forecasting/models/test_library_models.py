@@ -14,6 +14,8 @@ from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.timeline import Timeline
 from tests.panels import panel_of, seasonal_values
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 VALUES = seasonal_values(1, 96)[0] + np.random.default_rng(1).normal(0, 1.5, 96).cumsum()
 PANEL = panel_of(VALUES)
 

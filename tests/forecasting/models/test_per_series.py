@@ -12,6 +12,8 @@ from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.per_series import PerSeriesModel
 from tests.panels import panel_of, seasonal_values
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 
 class Mean(PerSeriesModel):
     name = "mean"

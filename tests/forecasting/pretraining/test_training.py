@@ -5,6 +5,8 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.pretraining import training
 from rollcast.forecasting.pretraining.training import WEIGHTS, Recipe, pretrain
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 RECIPE = Recipe(rounds=2, series=4)
 
 

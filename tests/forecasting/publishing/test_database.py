@@ -12,6 +12,8 @@ from rollcast.forecasting.publishing.store import Store
 from rollcast.forecasting.settings import parse_settings
 from tests.projects import publish
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 
 class Warehouse:
     def __init__(self, url, workspace, **changes):

@@ -54,6 +54,8 @@ def test_the_record_equals_a_calculation_from_the_files_and_counts_no_total(tmp_
     assert "error_drift" not in {finding.kind for finding in contents.findings}
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_24_month_replay_of_retail_equals_a_calculation_from_the_files(public_data, tmp_path):
     sales = pd.read_csv(public_data / "panels/aus_retail.csv.gz", parse_dates=["Month"])
     sales = sales[sales["Month"] >= "2011"]
@@ -87,6 +89,8 @@ def test_errors_far_above_the_backtests_are_reported(tmp_path):
     assert contents.findings[0].kind == "error_drift"
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_publications_of_other_series_or_later_cutoffs_are_left_out(tmp_path):
     sales = long_table(panel_of(seasonal_values()))
     publish(tmp_path / "later", sales)

@@ -6,6 +6,8 @@ from rollcast.forecasting.studies.baselines import NETWORK, run_baselines, score
 from rollcast.forecasting.studies.holdout import Holdout
 from tests.panels import panel_of, seasonal_values
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 VALUES = seasonal_values(1, 80, noise=0.5)
 HOLDOUT = Holdout("wave", panel_of(VALUES))
 DESIGN = NETWORK.model_copy(update={"members": 2, "updates": (400, 400)})

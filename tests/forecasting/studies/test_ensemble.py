@@ -14,6 +14,8 @@ from rollcast.forecasting.studies.ensemble import (
 from rollcast.forecasting.studies.holdout import Holdout
 from tests.panels import panel_of, seasonal_values
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 VALUES = seasonal_values(1, 80, noise=0.5)
 HOLDOUT = Holdout("wave", panel_of(VALUES))
 CHANGED = Holdout("wave", panel_of(VALUES + 30 * (np.arange(80) >= HOLDOUT.cut)))

@@ -6,6 +6,8 @@ from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.models.esn import Search
 from rollcast.forecasting.studies.esn import EchoStatePlan, Split, compare, plan_study, run_split
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 SMALL = Search(sizes=(10, 40), radii=(0.8,), leaks=(0.5,), penalties=(1e-9, 1.0))
 WAVES = 5 + 3 * np.sin(0.2 * np.arange(500)) + np.sin(0.311 * np.arange(500))
 SPLIT = Split("60/20/20", 300, 400)

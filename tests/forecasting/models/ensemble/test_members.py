@@ -8,6 +8,8 @@ from rollcast.forecasting.models.ensemble import members
 from rollcast.forecasting.models.ensemble.design import Design
 from rollcast.forecasting.models.ensemble.members import examples, train_members
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 WAVE = 0.4 * np.sin(2 * np.pi * np.arange(72) / 12)[None]
 WINDOWS = (2, 11)
 SMALL = {"members": 12, "widths": (2, 7), "updates": (5, 25)}

@@ -8,6 +8,8 @@ from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.ensemble.model import Ensemble
 from tests.panels import panel_of, seasonal_values
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 VALUES = seasonal_values(2, 84, noise=1)
 PAST = panel_of(VALUES[:, :72])
 SMALL = {"members": 6, "widths": (4, 4), "updates": (40, 120)}

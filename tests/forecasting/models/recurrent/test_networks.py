@@ -8,6 +8,8 @@ import pytest
 from rollcast.forecasting.models.catalog import build
 from tests.panels import panel_of, seasonal_values
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 TRUTH = seasonal_values(3, 112, noise=0)
 PANEL = panel_of(seasonal_values(3, 100, noise=1))
 PLAIN = {"guides": [], "width": 8, "members": 1, "steps": 150, "learning_rate": 0.01}

@@ -9,6 +9,8 @@ from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.saving import load_state, save_state
 from tests.panels import panel_of
 
+pytestmark = [pytest.mark.slow, pytest.mark.ci]
+
 SERIES, LENGTH, HORIZON = 150, 72, 6
 SHAPE = SERIES, LENGTH + HORIZON
 RNG = np.random.default_rng(0)

@@ -20,6 +20,8 @@ def squared_error(weights, inputs, targets):
     return tf.reduce_mean((dense(weights, inputs) - targets) ** 2, axis=[1, 2])
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 @pytest.mark.parametrize(
     ("name", "optimiser"),
     [
@@ -45,6 +47,8 @@ def test_a_member_follows_the_same_path_as_a_keras_model(name, optimiser):
     np.testing.assert_allclose(weights["dense_kernel"][1], model.get_weights()[0], atol=1e-5)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_each_member_is_clipped_by_its_own_norm():
     targets = np.concatenate([TARGETS, 1000 * TARGETS])
     rows = ROWS[:1] + np.array([0, 40])[:, None]
@@ -54,6 +58,8 @@ def test_each_member_is_clipped_by_its_own_norm():
     np.testing.assert_allclose(np.sqrt(moved), 0.5, rtol=1e-5)
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_trainer_is_traced_once_and_forgets_earlier_runs():
     traces = []
 
@@ -70,6 +76,8 @@ def test_a_trainer_is_traced_once_and_forgets_earlier_runs():
     assert len(traces) == 1
 
 
+@pytest.mark.slow
+@pytest.mark.ci
 def test_trainers_on_threads_give_the_same_bits():
     def train(_):
         return Trainer(squared_error).run(START, [INPUTS, TARGETS], ROWS, 0.1)
