@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats, observed_mean
+from rollcast.forecasting.arrays import Bools, Floats, observed_mean, ratio
 from rollcast.forecasting.models.pretrained.network import MIDDLE
 from rollcast.forecasting.panel import MIN_MATURITY
 
@@ -10,11 +10,33 @@ from rollcast.forecasting.panel import MIN_MATURITY
 NEGLIGIBLE = 0.1
 # Times the best period so far. Explosive growth ends, and a forecast beyond this is a guess.
 MOST_GROWTH = 8
+# Periods that were always zero are closed if they hold this many zeros, and chance explains few.
+FEWEST_CLOSED_ZEROS, CHANCE_SHARE = 12, 0.05
+# Of a usual sale. Where the network expects more, it knows better, as of a holiday that moves.
+CLOSED_SHARE = 0.5
 
 
 def corrected(outputs: Floats, history: Floats, siblings: Floats) -> tuple[Floats, Floats]:
     """The mean and the quantiles, from outputs in the series' own units."""
-    return _exact(*_without_boom(outputs[..., -1], outputs[..., :-1], history, siblings), history)
+    mean, quantiles = _without_boom(outputs[..., -1], outputs[..., :-1], history, siblings)
+    closed = _closed(mean, history, cycle=siblings.shape[1])
+    return _exact(np.where(closed, 0, mean), np.where(closed[..., None], 0, quantiles), history)
+
+
+def _closed(mean: Floats, history: Floats, *, cycle: int) -> Bools:
+    """The steps that were zero in every cycle. After two or three, the network still doubts."""
+    closed, rows = np.zeros(mean.shape, bool), np.flatnonzero((history == 0).any(axis=1))
+    padding = -history.shape[1] % cycle
+    past = np.pad(history[rows], ((0, 0), (padding, 0)), constant_values=np.nan)
+    past = past.reshape(len(rows), past.shape[1] // cycle, cycle)
+    seen, zeros = (~np.isnan(past)).sum(axis=1), (past == 0).sum(axis=1)
+    always = (zeros == seen) & (seen > 1)
+    chance = ratio((zeros * ~always).sum(axis=1), (seen * ~always).sum(axis=1))[:, None] ** seen
+    always &= chance < CHANCE_SHARE * always.mean(axis=1, keepdims=True)
+    always &= (zeros * always).sum(axis=1, keepdims=True) >= FEWEST_CLOSED_ZEROS
+    sale = observed_mean(np.where(past > 0, past, np.nan), axis=(1, 2))[:, None]
+    closed[rows] = always[:, np.arange(mean.shape[1]) % cycle] & (mean[rows] < CLOSED_SHARE * sale)
+    return closed
 
 
 def _without_boom(

@@ -89,6 +89,18 @@ def test_hours_and_weekdays_that_are_always_closed_are_zero(step, count, is_clos
     np.testing.assert_allclose(forecasts[~closed], 40, rtol=0.25)
 
 
+def test_two_weeks_of_closed_hours_have_no_interval():
+    times = pd.date_range("2018-01-01", periods=24 * 15, freq="h")
+    is_open = (times.hour >= 9) & (times.hour < 18) & (times.day_of_week < 5)
+    table = ahead(np.random.default_rng(0).poisson(6, len(times)) * is_open, "h", 168)
+    assert (table.loc[table.index.day_of_week > 4, ["forecast", "hi_95"]] == 0).all(axis=None)
+
+
+def test_a_slow_seller_is_not_closed_where_it_happened_not_to_sell():
+    sales = np.random.default_rng(0).poisson(0.8, 24 * 15)
+    assert (ahead(sales, "h", 168)["hi_95"] > 0).all()
+
+
 @pytest.mark.parametrize("growth", [1.2, 1.6, 3])
 def test_explosive_growth_is_not_extrapolated_to_absurdity(growth):
     history = 0.01 * growth ** np.arange(24) * np.random.default_rng(0).normal(1, 0.05, 24)
