@@ -188,7 +188,8 @@ def test_the_default_line_up_is_tracked_and_reproduced_in_a_new_process(project,
     run(project)
     children = mlflow_runs(project, "params.model != 'blend' and attributes.status = 'FINISHED'")
     assert sorted(child.data.params["model"] for child in children) == sorted(DEFAULT_MODELS)
-    assert mlflow_runs(project, "params.model = 'pretrained' and metrics.training_loss > 0")
+    (network,) = mlflow_runs(project, "params.model = 'pretrained'")
+    assert len(mlflow_of(project).get_metric_history(network.info.run_id, "training_loss")) > 1
     assert_champion_reproduces(project)
     requirements = next(project.file.parent.rglob("requirements.txt")).read_text()
     assert "rollcast @ file://" in requirements

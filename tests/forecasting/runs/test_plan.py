@@ -174,9 +174,10 @@ def test_series_that_stop_selling_hold_a_run_unless_an_event_explains_it(project
     project.deliver(49, values)
     with pytest.raises(Held):
         planned(project)
-    lines = [f"s00{row},{kind},2014-01," for row in range(3)] + ["new,launch,2014-03,s004"]
+    to = "2014-01" if kind == "exclude" else ""
+    lines = [f"s00{row},{kind},2014-01,{to}," for row in range(3)] + ["new,launch,2014-03,,s004"]
     (events := project.file.with_name("events.csv")).write_text(
-        "\n".join(["item,kind,from,like", *lines])
+        "\n".join(["item,kind,from,to,like", *lines])
     )
     assert planned(project, events=str(events)).publishes
 
