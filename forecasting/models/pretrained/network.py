@@ -93,18 +93,24 @@ def decode(weights: Weights, summary: Array, moves: Array, cues: Array, xp: Any 
 
 
 def _gated(weights: Weights, name: str, state: Array, xp: Any) -> Array:
+    """Here and below, `*=` and `+=` spare NumPy a new array. To a tensor they are plain sums."""
     plain = _normalised(state, xp)
-    gate = _dense(weights, f"{name}_gate", plain)
-    opened = xp.maximum(gate, 0)
-    return state + (opened * (plain @ weights[f"{name}_value"])) @ weights[f"{name}_exit"]
+    opened = xp.maximum(_dense(weights, f"{name}_gate", plain), 0)
+    opened *= plain @ weights[f"{name}_value"]
+    change = opened @ weights[f"{name}_exit"]
+    change += state
+    return change
 
 
 def _dense(weights: Weights, name: str, inputs: Array) -> Array:
-    return inputs @ weights[name] + weights[f"{name}_bias"]
+    outputs = inputs @ weights[name]
+    outputs += weights[f"{name}_bias"]
+    return outputs
 
 
 def _normalised(state: Array, xp: Any) -> Array:
-    return state * (1 / xp.sqrt(xp.mean(state * state, axis=1, keepdims=True) + 1e-3))
+    squares = xp.einsum("ij,ij->i", state, state)[:, None]
+    return state * (1 / xp.sqrt(squares / state.shape[1] + 1e-3))
 
 
 def _sigmoid(inputs: Array, xp: Any) -> Array:
