@@ -20,6 +20,7 @@ from rollcast.forecasting.errors import Failure
 log = logging.getLogger(__name__)
 
 PROGRESS_SECONDS = 5
+BLOCK_SERIES = 4_096
 
 _LIMITING = Lock()
 _limits: list[Any] = []
@@ -113,6 +114,13 @@ def _end_with(parent: int) -> None:
         os._exit(1)
 
     Thread(target=watch, daemon=True).start()
+
+
+def in_blocks(function: Callable[[slice], Value], series: int) -> list[Value]:
+    """For work on each series alone, whose scratch arrays would otherwise grow with the panel."""
+    if series <= BLOCK_SERIES:
+        return [function(slice(0, series))]
+    return map_threads(function, chunks(series, BLOCK_SERIES))
 
 
 def chunks(count: int, size: int) -> list[slice]:

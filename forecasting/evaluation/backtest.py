@@ -4,6 +4,7 @@ import logging
 import time
 from concurrent.futures import BrokenExecutor, CancelledError
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -33,21 +34,27 @@ class Candidate:
     """A trained model with its forecasts. NaN rows are series that it could not forecast.
 
     Attributes:
-        past: (lead-in and windows, series, horizon). The lead-in holds a sample of the series.
-            Quantiles are at BACKTEST_LEVELS in single precision, and parts are left out.
+        backtest: (windows, series, horizon). Quantiles are at BACKTEST_LEVELS in single precision,
+            and parts are left out.
+        lead_in: The same for the lead-in, which holds only the series in `lead_in_rows`.
         future: (series, horizon), from `fitted`, which saw all of the data.
     """
 
     name: str
     fitted: Fitted
-    past: Forecast
-    lead_ins: int
+    backtest: Forecast
+    lead_in: Forecast
+    lead_in_rows: Ints
     future: Forecast
     seconds: float
 
-    @property
-    def backtest(self) -> Forecast:
-        return self.past[self.lead_ins :]
+    def past(self, rows: Ints) -> Forecast:
+        """The lead-in and then the windows, for these rising rows."""
+        scored, early = self.backtest[:, rows], len(self.lead_in.mean)
+        past = _unknown(early + len(scored.mean), *scored.mean.shape[1:])
+        past = _holding(past, np.s_[early:], scored)
+        sampled = self.lead_in[:, np.isin(self.lead_in_rows, rows)]
+        return _holding(past, np.s_[:early, np.isin(rows, self.lead_in_rows)], sampled)
 
 
 @dataclass(frozen=True)
@@ -75,7 +82,9 @@ def train(
         return FailedModel(name, f"it needs {needed} observations, and no series has as many")
     started, lead_ins = time.perf_counter(), len(windows.lead_in)
     stops = (*windows.with_lead_in.cutoffs, panel.length)
-    past = Forecast(np.full((len(stops) - 1, len(panel), windows.horizon), np.nan))
+    rows = sample_rows(panel, LEAD_IN_SERIES)
+    lead_in = _unknown(lead_ins, len(rows), windows.horizon)
+    past = _unknown(len(windows.cutoffs), len(panel), windows.horizon)
     for first in range(lead_ins + 1):
         window = first
         try:
@@ -84,11 +93,10 @@ def train(
             ):
                 seen = as_planned(panel, stops[window])
                 if window < lead_ins:
-                    rows = sample_rows(panel, LEAD_IN_SERIES)
                     sampled = fitted.forecast(seen.take(rows), windows.horizon)
-                    past = _holding(past, (window, rows), sampled)
-                elif window < len(past.mean):
-                    past = _holding(past, window, fitted.forecast(seen, windows.horizon))
+                    lead_in = _holding(lead_in, window, sampled)
+                elif window < len(stops) - 1:
+                    past = _holding(past, window - lead_ins, fitted.forecast(seen, windows.horizon))
                 else:
                     future = fitted.forecast(seen, windows.horizon)
                 window += 1
@@ -106,17 +114,22 @@ def train(
     if not len(past.mean) and future.quantiles is not None:
         past = future.at_levels(BACKTEST_LEVELS)[None][:0]
     seconds = time.perf_counter() - started
-    return Candidate(name, fitted, past, lead_ins, future, seconds)
+    return Candidate(name, fitted, past, lead_in, rows, future, seconds)
 
 
-def _holding(past: Forecast, place: int | tuple[int, Ints], forecast: Forecast) -> Forecast:
+def _unknown(*shape: int) -> Forecast:
+    return Forecast(np.full(shape, np.nan))
+
+
+def _holding(past: Forecast, place: Any, forecast: Forecast) -> Forecast:
     """`past`, with a forecast written into it. Only a model that has quantiles pays for them."""
     past.mean[place] = forecast.mean
     if forecast.quantiles is None:
         return past
-    forecast, quantiles = forecast.at_levels(BACKTEST_LEVELS), past.quantiles
+    quantiles = past.quantiles
     if quantiles is None:
-        quantiles = np.full((*past.mean.shape, len(forecast.levels)), np.nan, np.float32)
-    given = np.asarray(forecast.quantiles)
-    quantiles[place] = np.where(np.abs(given) < np.finfo(np.float32).max, given, np.nan)
-    return Forecast(past.mean, quantiles, forecast.levels)
+        quantiles = np.full((*past.mean.shape, len(BACKTEST_LEVELS)), np.nan, np.float32)
+    for number, given in enumerate(map(forecast.quantile, BACKTEST_LEVELS)):
+        fits = np.abs(given) < np.finfo(np.float32).max
+        quantiles[..., number][place] = np.where(fits, given, np.nan)
+    return Forecast(past.mean, quantiles, BACKTEST_LEVELS)

@@ -32,13 +32,11 @@ class Blend:
     sparse: Floats
 
     @classmethod
-    def learn(cls, backtests: Sequence[Floats], windows: Windows, panel: Panel) -> "Blend":
-        """From each model's (windows, series, horizon) forecasts, and the errors in `panel`."""
+    def learn(cls, backtests: Sequence[Floats], windows: Windows, sample: Panel) -> "Blend":
+        """From each model's (windows, series, horizon) forecasts, and the errors in `sample`."""
         if len(backtests) == 1:
             return cls(np.ones(1), np.ones(1))
-        rows = windows.sample(panel)
-        sample = panel.take(rows)
-        forecasts = np.stack([backtest[:, rows] for backtest in backtests])
+        forecasts = np.stack(backtests)
         actuals, scales = windows.actuals(sample), window_scales(sample, windows)
         if windows.metric:
             weights = _weights_by(of_means(windows.metric), forecasts, actuals, scales)

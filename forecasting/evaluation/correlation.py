@@ -4,6 +4,7 @@ import numpy as np
 
 from rollcast.forecasting.arrays import Floats, Ints, ratio
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import in_blocks
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 
 MAX_STEPS = 64
@@ -24,11 +25,15 @@ def _correlation(errors: Floats, widths: Floats) -> Floats:
     """Over at most MAX_STEPS evenly spaced steps. Errors are not centred: a bias adds up over a
     year just as a correlation does."""
     steps = _sampled_steps(errors.shape[-1])
-    scaled = np.clip(ratio(errors[..., steps], widths[..., steps]), -2, 2).reshape(-1, len(steps))
-    known = (~np.isnan(scaled)).astype(float)
-    scaled = np.nan_to_num(scaled)
-    power, pairs = (scaled**2).T @ known, known.T @ known
-    seen = np.nan_to_num(ratio(scaled.T @ scaled, np.sqrt(power * power.T)))
+
+    def of_block(rows: slice) -> Floats:
+        scaled = ratio(errors[:, rows][..., steps], widths[:, rows][..., steps])
+        scaled = scaled.clip(-2, 2).reshape(-1, len(steps))
+        known, scaled = (~np.isnan(scaled)).astype(float), np.nan_to_num(scaled)
+        return np.stack([scaled.T @ scaled, (scaled**2).T @ known, known.T @ known])
+
+    products, power, pairs = np.sum(in_blocks(of_block, errors.shape[1]), axis=0)
+    seen = np.nan_to_num(ratio(products, np.sqrt(power * power.T)))
     return (pairs * seen + PRIOR_WEIGHT * PRIOR_CORRELATION) / (pairs + PRIOR_WEIGHT)
 
 

@@ -1,6 +1,6 @@
 """Score the candidates, blend them, and score the blend out of sample."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,6 +17,7 @@ from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.evaluation.gate import Gate
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
 from rollcast.forecasting.evaluation.metrics import (
+    Tally,
     coverages,
     of_means,
     pinball,
@@ -74,7 +75,7 @@ class Evaluation:
     @cached_property
     def leaderboard(self) -> pd.DataFrame:
         """One row a model, best first. Failed models come last, with the reason."""
-        board = self._scores(axis=(0, 1, 2)).droplevel(1)
+        board = self._scores(Tally.overall).droplevel(1)
         weights = observed_mean(self.forecaster.blend.weights(self.panel), axis=1)
         board["weight"] = pd.Series(weights, list(self.forecaster.members))
         board["seconds"] = pd.Series({c.name: c.seconds for c in self.candidates})
@@ -90,13 +91,13 @@ class Evaluation:
     @cached_property
     def by_step(self) -> pd.DataFrame:
         """Columns: model, step (from 1), then the metrics."""
-        scores = self._scores(axis=(0, 1)).rename_axis(["model", "step"]).reset_index()
+        scores = self._scores(Tally.by_step).rename_axis(["model", "step"]).reset_index()
         return scores.assign(step=scores["step"] + 1)
 
     @cached_property
     def by_series(self) -> pd.DataFrame:
         """Columns: the keys, model, then the metrics."""
-        scores = self._scores(axis=(0, 2))
+        scores = self._scores(Tally.by_series)
         keys = self.panel.keys.iloc[scores.index.get_level_values(1)].reset_index(drop=True)
         return keys.join(scores.droplevel(1).reset_index(), suffixes=(KEY_SUFFIX, ""))
 
@@ -123,6 +124,11 @@ class Evaluation:
         return pd.DataFrame(levels)
 
     @property
+    def wape_by_series(self) -> tuple[Floats, Floats]:
+        """The blend's, and seasonal naive's."""
+        return self._tallies[BLEND].series["wape"], self._reference_tally.series["wape"]
+
+    @property
     def findings(self) -> tuple[Finding, ...]:
         found = [failure.finding() for failure in self.failures]
         for candidate in self.candidates:
@@ -137,11 +143,21 @@ class Evaluation:
             found.append(Finding("no_backtest", 1, message))
         return tuple(found)
 
-    def _scores(self, *, axis: tuple[int, ...]) -> pd.DataFrame:
-        reference = score(self.reference, self.actuals, self.scales, axis=axis)["rmse"]
-        tables = {}
-        for name, forecasts in self.backtests():
-            metrics = score(forecasts, self.actuals, self.scales, axis=axis)
+    @cached_property
+    def _tallies(self) -> dict[str, Tally]:
+        return {name: self._tally(forecasts) for name, forecasts in self.backtests()}
+
+    @cached_property
+    def _reference_tally(self) -> Tally:
+        return self._tally(self.reference)
+
+    def _tally(self, forecasts: Floats) -> Tally:
+        return Tally.of(forecasts, self.actuals, self.scales)
+
+    def _scores(self, of: Callable[[Tally], dict[str, Floats]]) -> pd.DataFrame:
+        reference, tables = of(self._reference_tally)["rmse"], {}
+        for name, tally in self._tallies.items():
+            metrics = of(tally)
             metrics["rmse_vs_seasonal_naive"] = ratio(metrics["rmse"], reference)
             tables[name] = pd.DataFrame({k: np.atleast_1d(v) for k, v in metrics.items()})
         return pd.concat(tables, names=["model", None])
@@ -195,15 +211,18 @@ def _learnt(
     candidates: Sequence[Candidate], guide: Candidate, means: Floats, windows: Windows, past: Panel
 ) -> Forecaster:
     """Weights, gate and intervals from the errors that `past` holds, and no later ones."""
-    blend = Blend.learn([c.past.mean for c in candidates], windows.with_lead_in, past)
+    rows = windows.with_lead_in.sample(past)
+    backtests = [candidate.past(rows).mean for candidate in candidates]
+    blend = Blend.learn(backtests, windows.with_lead_in, past.take(rows))
     gate = None
     if guide in candidates:
         rows = sample_rows(past, LEAD_IN_SERIES)
         earlier = sum(cutoff < past.length for cutoff in windows.with_lead_in.cutoffs)
         sample, blends = past.take(rows), np.empty((earlier, len(rows), windows.horizon))
+        members = [candidate.past(rows) for candidate in candidates]
         for window in range(earlier):
-            blends[window] = blend.combine([c.past[window, rows] for c in candidates], sample).mean
-        gate = Gate.learn(Forecast(blends), guide.past[:earlier, rows])
+            blends[window] = blend.combine([member[window] for member in members], sample).mean
+        gate = Gate.learn(Forecast(blends), guide.past(rows)[:earlier])
     return Forecaster(
         members={candidate.name: candidate.fitted for candidate in candidates},
         blend=blend,

@@ -44,7 +44,7 @@ class Gate:
 
 def just_jolted(panel: Panel) -> Bools:
     recent = panel.values[:, -4 * max(panel.season, 12) :]
-    return np.asarray(departures(recent, season=panel.season)[:, -JOLTED_PERIODS:].any(axis=1))
+    return np.asarray(departures(recent, season=panel.season, last=JOLTED_PERIODS).any(axis=1))
 
 
 def _distance(blended: Forecast, guide: Forecast) -> Floats:

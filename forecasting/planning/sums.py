@@ -10,6 +10,7 @@ from rollcast.forecasting.arrays import Floats, Ints, ratio
 from rollcast.forecasting.evaluation.correlation import mean_correlation
 from rollcast.forecasting.evaluation.forecaster import Forecaster
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import in_blocks
 from rollcast.forecasting.series.events import observed
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import bridged_history, hierarchy_of
@@ -43,16 +44,21 @@ class Sums:
     def ahead(self, span: Span, rows: Ints, levels: Sequence[float]) -> Forecast:
         """The sum of the span's forecast periods for these series: (rows,) with its quantiles."""
         span = span.between(self.panel.length, self.panel.length + self.forecast.mean.shape[1])
-        cells = np.ix_(rows, span.columns - self.panel.length)
-        forecast = self.forecast[cells] * span.shares
-        together, total = self._together(cells[1][0])[rows], forecast.mean.sum(axis=1)
-        levels = sorted(levels)
-        quantiles = np.column_stack(
-            [total + distance_of_sum(forecast, q, together) for q in levels]
-        )
-        low, high = ((side[cells] @ span.shares)[:, None] for side in self._limits)
-        least = np.maximum(low, np.minimum(self.panel.floor[rows], total)[:, None])
-        return Forecast(total, np.sort(quantiles.clip(least, high)), tuple(levels))
+        steps, levels = span.columns - self.panel.length, sorted(levels)
+        together, limits, floor = self._together(steps), self._limits, self.panel.floor
+
+        def of_block(block: slice) -> Forecast:
+            own, cells = rows[block], np.ix_(rows[block], steps)
+            forecast = self.forecast[cells] * span.shares
+            total = forecast.mean.sum(axis=1)
+            quantiles = np.column_stack(
+                [total + distance_of_sum(forecast, q, together[own]) for q in levels]
+            )
+            low, high = ((side[cells] @ span.shares)[:, None] for side in limits)
+            least = np.maximum(low, np.minimum(floor[own], total)[:, None])
+            return Forecast(total, np.sort(quantiles.clip(least, high)), tuple(levels))
+
+        return Forecast.joined(in_blocks(of_block, len(rows)))
 
     @cached_property
     def _limits(self) -> tuple[Floats, Floats]:

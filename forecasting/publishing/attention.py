@@ -173,9 +173,8 @@ def _lasting_bias(result: Result, run: Sequence[Earlier]) -> Concern:
 def _outliers(result: Result) -> Concern:
     """The largest of each series in the last season."""
     panel, season = result.panel, result.panel.season
-    found = departures(demand_of(panel)[:, -max(5 * season, 30) :], season=season)[
-        :, -max(season, 4) :
-    ]
+    recent = demand_of(panel)[:, -max(5 * season, 30) :]
+    found = departures(recent, season=season, last=max(season, 4))
     worst = np.abs(found).argmax(axis=1)
     size = found[np.arange(len(panel)), worst]
 

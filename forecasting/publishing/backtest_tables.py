@@ -8,7 +8,6 @@ import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.evaluation.evaluate import Evaluation
-from rollcast.forecasting.evaluation.metrics import plain_scores
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.publishing.layout import read_detail
 from rollcast.forecasting.series.hierarchy import hierarchy_of
@@ -39,17 +38,13 @@ class BacktestTables:
     @classmethod
     def of(cls, evaluation: Evaluation) -> "BacktestTables":
         panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.blended.mean
-        misses, sizes = np.abs(blended - actuals), np.abs(actuals)
         # The track record scores the bottom level, so that is what it is held to.
         bottom = hierarchy_of(panel).bottom
-        promise = {
-            name: np.nansum(cells[:, bottom], axis=(0, 1))
-            for name, cells in {"miss": misses, "size": sizes}.items()
-        }
-        errors = {
-            name: plain_scores(forecasts, actuals, axis=(0, 2))["wape"]
-            for name, forecasts in {"wape": blended, "naive": evaluation.reference}.items()
-        }
+        misses, sizes = np.zeros((2, evaluation.windows.horizon))
+        for forecasts, known in zip(blended[:, bottom], actuals[:, bottom], strict=True):
+            misses += np.nansum(np.abs(forecasts - known), axis=0)
+            sizes += np.nansum(np.abs(known), axis=0)
+        errors = dict(zip(("wape", "naive"), evaluation.wape_by_series, strict=True))
         kept = blended[-WINDOWS_KEPT:].transpose(1, 0, 2).astype(np.float32)
         forecasts = pd.DataFrame(kept.reshape(len(panel), -1)).rename(columns=str)
         cutoffs = np.array(evaluation.windows.cutoffs[-WINDOWS_KEPT:], dtype=int)
@@ -57,7 +52,7 @@ class BacktestTables:
             evaluation.leaderboard,
             evaluation.by_step,
             evaluation.by_level,
-            pd.DataFrame(promise),
+            pd.DataFrame({"miss": misses, "size": sizes}),
             pd.DataFrame({"period": panel.timeline.labels(cutoffs)}),
             pd.DataFrame({"id": panel.ids, **errors}).join(forecasts),
         )

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -69,9 +70,6 @@ def write_contents(
     changes = changes_since(compared[-1], result.workings) if compared else pd.DataFrame()
     contents = Summary(name, float(total.sum()), record, attention, backtest, findings, changes)
 
-    write_table(result.table, folder / FORECAST_PARQUET)
-    write_table(result.table, folder / FORECAST_CSV)
-    write_table(result.parts, folder / PARTS_CSV)
     others = {
         SPANS_CSV: result.quarters_and_years,
         MONTHS_CSV: result.months,
@@ -80,9 +78,8 @@ def write_contents(
         EFFECTS_CSV: result.effects,
         CHANGES_CSV: changes,
     }
-    for file, table in others.items():
-        if len(table):
-            write_table(table, folder / file)
+    others = {file: table for file, table in others.items() if len(table)}
+    tables = {FORECAST_PARQUET: result.table, FORECAST_CSV: result.table, PARTS_CSV: result.parts}
     first = panel.future(1).tolist()[0]
     about = {
         "keys": result.key_columns,
@@ -95,14 +92,19 @@ def write_contents(
     reference = FALLBACK.predict(result.workings.panel, result.horizon)[panel.live]
     details = backtest.details | {
         "attention": attention.listed.drop(columns=["row", "fields"]),
-        **{Path(file).stem: table for file, table in others.items() if len(table)},
+        **{Path(file).stem: table for file, table in others.items()},
         **assumptions(result.workings),
         "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
         "track_record": record.sums,
     }
-    write_details(folder, about, details)
-    write_workbook(folder, folder / WORKBOOK, max_cells=SHEET_CELLS)
-    write_report(folder / REPORT, result, contents, publications, decomposition)
+    # Arrow writes without the interpreter lock, which the workbook and the report need.
+    with ThreadPoolExecutor(1) as aside:
+        writes = [aside.submit(write_table, t, folder / f) for f, t in (tables | others).items()]
+        write_details(folder, about, details)
+        write_workbook(folder, folder / WORKBOOK, table=result.table, max_cells=SHEET_CELLS)
+        write_report(folder / REPORT, result, contents, publications, decomposition)
+    for write in writes:
+        write.result()
     return contents
 
 

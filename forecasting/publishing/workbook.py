@@ -1,12 +1,14 @@
 """A publication as a workbook, with periods across the columns."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from rollcast.forecasting.arrays import Ints
 from rollcast.forecasting.planning.edits import (
     FORECAST_SHEET,
     KEPT,
@@ -29,19 +31,24 @@ _SUMMED = {"forecast": "Actual plus forecast"}
 _DATE_FORMATS = {"hourly": "yyyy-mm-dd hh:mm", "monthly": "mmm yyyy", "yearly": "yyyy"}
 
 
-def write_workbook(folder: Path, path: Path, *, max_cells: int | None = None) -> None:
-    """From the files in `folder`. A sheet of more than `max_cells` keeps the largest series."""
-    about, table = read_about(folder), pd.read_parquet(folder / FORECAST_PARQUET)
+def write_workbook(
+    folder: Path, path: Path, *, table: pd.DataFrame | None = None, max_cells: int | None = None
+) -> None:
+    """From the files in `folder`, and its forecast `table` if that is at hand.
+
+    A sheet of more than `max_cells` keeps the largest series.
+    """
+    about = read_about(folder)
+    table = pd.read_parquet(folder / FORECAST_PARQUET) if table is None else table
     keys, horizon = about["keys"], about["horizon"]
     size = np.abs(table["forecast"].to_numpy()).reshape(-1, horizon).sum(axis=1)
     largest = np.argsort(-size, kind="stable")
     notes, sheets = [], {}
-    for name, sheet in _series_sheets(table, folder, about):
-        if max_cells and sheet.size > max_cells:
-            each = len(sheet) // len(size)
-            kept = np.sort(largest[: max(len(size) * max_cells // sheet.size, 1)])
-            sheet = sheet.iloc[(kept[:, None] * each + np.arange(each)).ravel()]
-            notes.append(f"{name} holds only the {len(kept):,} largest of {len(size):,} series.")
+    for name, sheet_of in _series_sheets(table, folder, about):
+        room = max(max_cells // sheet_of(largest[:1]).size, 1) if max_cells else len(size)
+        sheet = sheet_of(np.sort(largest[:room]))
+        if room < len(size):
+            notes.append(f"{name} holds only the {room:,} largest of {len(size):,} series.")
         sheets[name] = _headed(sheet, keys)
         if name == FORECAST_SHEET:
             published = _as_published(sheet, table, keys, horizon)
@@ -87,30 +94,41 @@ def _as_published(
 
 def _series_sheets(
     table: pd.DataFrame, folder: Path, about: dict[str, Any]
-) -> Iterator[tuple[str, pd.DataFrame]]:
-    """The sheets in which every series has as many rows."""
+) -> Iterator[tuple[str, Callable[[Ints], pd.DataFrame]]]:
+    """The sheets in which every series has as many rows, each made for the series asked for."""
     horizon = about["horizon"]
     series = table.iloc[::horizon].reset_index(drop=True)
     labels = series[_labels(table, about["keys"])]
     periods = table["period"].iloc[:horizon].tolist()
+    bounds = _BOUNDS + [name for name in table.drop(columns=about["keys"]) if name[:2] == "q_"]
 
-    def across(*columns: str) -> pd.DataFrame:
-        values = [table[name].to_numpy().reshape(-1, horizon) for name in columns]
+    def across(rows: Ints, *columns: str) -> pd.DataFrame:
+        values = [table[name].to_numpy().reshape(-1, horizon)[rows] for name in columns]
         return pd.DataFrame(np.stack(values, axis=1).reshape(-1, horizon), columns=periods)
 
-    forecasts = pd.concat([labels, across("forecast"), series["model"]], axis=1)
-    yield FORECAST_SHEET, forecasts.assign(**{REASON_HEADING: None})
-    bounds = _BOUNDS + [name for name in table.drop(columns=about["keys"]) if name[:2] == "q_"]
-    repeated = labels.loc[labels.index.repeat(len(bounds))].reset_index(drop=True)
-    names = pd.Series([HEADINGS.get(name, name) for name in bounds] * len(series), name="Bound")
-    yield "Intervals", pd.concat([repeated, names, across(*bounds)], axis=1)
+    def forecasts(rows: Ints) -> pd.DataFrame:
+        parts = labels.iloc[rows], across(rows, "forecast").set_axis(rows), series["model"][rows]
+        return pd.concat(parts, axis=1).assign(**{REASON_HEADING: None})
+
+    def intervals(rows: Ints) -> pd.DataFrame:
+        repeated = labels.iloc[rows.repeat(len(bounds))].reset_index(drop=True)
+        names = pd.Series([HEADINGS.get(name, name) for name in bounds] * len(rows), name="Bound")
+        return pd.concat([repeated, names, across(rows, *bounds)], axis=1)
+
+    def of_series(sums: pd.DataFrame, rows: Ints) -> pd.DataFrame:
+        each = len(sums) // len(series)
+        return sums.iloc[(rows[:, None] * each + np.arange(each)).ravel()]
+
+    yield FORECAST_SHEET, forecasts
+    yield "Intervals", intervals
     for name, detail, headings in (
         ("Months", "months", _SUMMED | {"span": "Month"}),
         ("Quarters and years", "quarters_and_years", _SUMMED),
         ("Lead time", "lead_time", {}),
     ):
         if len(sums := read_detail(folder, detail)):
-            yield name, _labels_first(sums, about["keys"]).rename(columns=headings)
+            sums = _labels_first(sums, about["keys"]).rename(columns=headings)
+            yield name, partial(of_series, sums)
 
 
 def _labels_first(table: pd.DataFrame, keys: list[str]) -> pd.DataFrame:

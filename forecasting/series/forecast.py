@@ -55,6 +55,8 @@ class Forecast:
     def joined(cls, forecasts: Sequence["Forecast"]) -> "Forecast":
         """One after another along the first axis. They have the same levels and parts."""
         first = forecasts[0]
+        if len(forecasts) == 1:
+            return first
         quantiles = [each.quantiles for each in forecasts if each.quantiles is not None]
         return cls(
             np.concatenate([each.mean for each in forecasts]),

@@ -18,7 +18,8 @@ PLANNER = "planner"
 def limits_of(panel: Panel, horizon: int, cutoff: int | None = None) -> tuple[Floats, Floats]:
     """The least and the most that events allow, each (series, horizon). A cap beats a floor."""
     if not isinstance(panel, PanelWithEvents):
-        return np.full((len(panel), horizon), -np.inf), np.full((len(panel), horizon), np.inf)
+        shape = len(panel), horizon
+        return np.broadcast_to(-np.inf, shape), np.broadcast_to(np.inf, shape)
     events, hierarchy = panel.events, panel.hierarchy
     columns = (cutoff or panel.length) + np.arange(horizon)
     low, high = _tightest(events.limits, len(events.ends), columns)

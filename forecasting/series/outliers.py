@@ -3,19 +3,24 @@
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.parallel import in_blocks
 
 OUTLIER_SPREADS = 6
 MIN_CHANGES = 10
 _NORMAL_UPPER_QUARTILE = 1.15
 
 
-def departures(values: Floats, *, season: int) -> Floats:
-    """How far each outlier lies from what was usual, (series, time). Zero for any other value.
+def departures(values: Floats, *, season: int, last: int | None = None) -> Floats:
+    """How far each outlier lies from what was usual, in the `last` periods. Zero for other values.
 
     An outlier is far from both the period before and the season before, on the same side.
     """
-    step, seasonal = _far_changes(values, 1), _far_changes(values, season)
-    return np.where(np.sign(step) == np.sign(seasonal), seasonal, 0)
+
+    def of_block(rows: slice) -> Floats:
+        step, seasonal = (_far_changes(values[rows], lag)[:, -(last or 0) :] for lag in (1, season))
+        return np.where(np.sign(step) == np.sign(seasonal), seasonal, 0)
+
+    return np.vstack(in_blocks(of_block, len(values)))
 
 
 def _far_changes(values: Floats, lag: int) -> Floats:

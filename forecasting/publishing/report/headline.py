@@ -137,6 +137,7 @@ def against_budget(views: Views) -> Budget | None:
 
 def late_series(views: Views) -> Listing:
     """Those that have no actual for the last period and have not ended, the largest first."""
-    latest = pd.Series(np.abs(views.missing[:, -1])).dropna()
+    missing = views.missing
+    latest = pd.Series(np.abs(missing.data), missing.row)[missing.col == missing.shape[1] - 1]
     rows = latest.nlargest(LATE_NAMED).index.to_numpy() + hierarchy_of(views.result.panel).totals
     return Listing(linked(views.result, rows), len(latest))

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from rollcast.forecasting.arrays import Floats, Ints
 from rollcast.forecasting.planning.sums import Sums
@@ -76,9 +77,9 @@ class Views:
             members = sums[rows[inner]]
             known = members @ ~np.isnan(sold) > 0
             actuals[inner] = np.where(known, members @ np.nan_to_num(sold), np.nan)
-            estimates[inner] = members @ np.nan_to_num(self.missing)
+            estimates[inner] = (members @ self.missing).toarray()
         if whole.any():
-            actuals[whole], estimates[whole] = summed(sold), np.nansum(self.missing, axis=0)
+            actuals[whole], estimates[whole] = summed(sold), self.missing.sum(axis=0)
         return actuals, estimates
 
     @cached_property
@@ -86,10 +87,11 @@ class Views:
         return observed(self.result.panel).values
 
     @cached_property
-    def missing(self) -> Floats:
-        """The bottom level's estimates of the actuals that it lacks. NaN elsewhere."""
+    def missing(self) -> sparse.coo_array:
+        """The bottom level's estimates of the actuals that it lacks, zeros among them."""
         bridged = bridged_history(observed(self.result.panel))
-        return np.where(np.isnan(self._sold), bridged, np.nan)
+        cells = np.nonzero(np.isnan(self._sold) & ~np.isnan(bridged))
+        return sparse.coo_array((bridged[cells], cells), shape=bridged.shape)
 
     def ahead(self, span: Span, rows: Ints, levels: Sequence[float]) -> Forecast:
         """`Sums.ahead`, which also knows the total. NaN for a series that has ended."""

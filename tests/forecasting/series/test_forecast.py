@@ -41,7 +41,7 @@ def test_a_wrapper_treats_its_members_quantiles_as_it_would_a_mean(wrapper):
 def test_a_candidate_keeps_the_quantiles_of_its_backtest_and_its_future():
     panel = panel_of([np.arange(1.0, 37)])
     candidate = train("doubting", Doubting(), panel, Windows((20, 30), 3, (10,)), seed=0)
-    np.testing.assert_allclose(candidate.past.quantile(0.1)[:, 0, 0], [9, 18, 27])
+    np.testing.assert_allclose(candidate.past(np.array([0])).quantile(0.1)[:, 0, 0], [9, 18, 27])
     np.testing.assert_allclose(candidate.backtest.quantile(0.9)[:, 0, 0], [22, 33])
     np.testing.assert_allclose(candidate.future.interval(80)[0], 32.4)
 
