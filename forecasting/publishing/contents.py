@@ -98,13 +98,16 @@ def write_contents(
         "track_record": record.sums,
     }
     # Arrow writes without the interpreter lock, which the workbook and the report need.
-    with ThreadPoolExecutor(1) as aside:
+    aside = ThreadPoolExecutor(1)
+    try:
         writes = [aside.submit(write_table, t, folder / f) for f, t in (tables | others).items()]
         write_details(folder, about, details)
         write_workbook(folder, folder / WORKBOOK, table=result.table, max_cells=SHEET_CELLS)
         write_report(folder / REPORT, result, contents, publications, decomposition)
-    for write in writes:
-        write.result()
+        for write in writes:
+            write.result()
+    finally:
+        aside.shutdown(cancel_futures=True)
     return contents
 
 
