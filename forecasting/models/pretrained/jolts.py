@@ -1,4 +1,4 @@
-"""Which series had a recent shock. Fine-tuning leaves those to the shipped weights.
+"""Recent shocks. Fine-tuning leaves a series that had one to the shipped weights.
 
 A panel holds too few shocks to learn from, and what it teaches of usual times is wrong after one.
 """
@@ -6,9 +6,13 @@ A panel holds too few shocks to learn from, and what it teaches of usual times i
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats, observed_mean, ratio
+from rollcast.forecasting.panel import MIN_MATURITY
+from rollcast.forecasting.timeline import Timeline
 
 # Of the jolt of a calm series in the same panel.
 SHOCK_MULTIPLE, CALM_SHARE = 2.2, 0.3
+# Of the mean change. A smaller fall to zero is noise, or the end of a decline.
+COLLAPSE_MULTIPLE = 3
 
 
 def jolts(values: Floats, season: int) -> Floats:
@@ -23,3 +27,19 @@ def jolts(values: Floats, season: int) -> Floats:
 def largest_usual(sizes: Floats) -> float:
     moved = sizes[sizes > 0]
     return SHOCK_MULTIPLE * float(np.quantile(moved, CALM_SHARE)) if moved.size else 0.0
+
+
+def without_a_last_collapse(values: Floats, timeline: Timeline) -> Floats:
+    """A copy in which a sudden last zero or negative, the first in a whole cycle, is unknown.
+
+    The network would take a stock-out or a month of returns for the likely end of the series.
+    """
+    before, last = values[:, -max(timeline.whole_cycles[-1], 12) - 2 : -1], values[:, -1]
+    if before.shape[1] < MIN_MATURITY:
+        return values
+    first = np.sign(last) < np.sign(np.fmin.reduce(before, axis=1)).clip(min=0)
+    first &= (before > 0).sum(axis=1) >= MIN_MATURITY
+    usual = observed_mean(np.abs(np.diff(before, axis=1)), axis=1)
+    level = np.fmin(before[:, -1], observed_mean(before, axis=1))
+    sudden = level - last > COLLAPSE_MULTIPLE * usual
+    return np.column_stack([values[:, :-1], np.where(first & sudden, np.nan, last)])

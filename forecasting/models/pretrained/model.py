@@ -9,7 +9,7 @@ import numpy as np
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.models.pretrained.corrections import corrected
 from rollcast.forecasting.models.pretrained.features import features_at
-from rollcast.forecasting.models.pretrained.jolts import jolts
+from rollcast.forecasting.models.pretrained.jolts import jolts, without_a_last_collapse
 from rollcast.forecasting.models.pretrained.lags import memory, reach
 from rollcast.forecasting.models.pretrained.network import LEVELS, MIDDLE, Weights, decode, encode
 from rollcast.forecasting.models.pretrained.own_examples import example_count, own_examples
@@ -90,7 +90,7 @@ def _forecast(
     state: State, values: Floats, siblings: Floats, timeline: Timeline, horizon: int
 ) -> Forecast:
     values, steps = _within_sight(values, timeline), np.arange(1, horizon + 1)
-    calm = without_past_shocks(values, timeline)
+    calm = without_past_shocks(without_a_last_collapse(values, timeline), timeline)
     features = features_at(
         calm, timeline.starting(values.shape[1] - calm.shape[1]), steps, siblings
     )

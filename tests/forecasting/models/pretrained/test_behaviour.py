@@ -32,6 +32,19 @@ def test_one_large_order_in_the_last_month_is_not_a_new_level(seed):
     assert error(ahead(history), truth) < 0.1
 
 
+@pytest.mark.parametrize("factor", [0, -1.5])
+def test_a_stock_out_or_returns_in_the_last_month_are_not_the_end(factor):
+    history, truth = monthly(0)
+    history[-1] *= factor
+    table = ahead(history)
+    assert error(table, truth) < 0.06
+    assert table["lo_95"].min() > 0
+
+
+def test_a_steady_decline_is_followed_below_zero():
+    assert ahead(np.arange(230.0, -10, -10) - 5)["forecast"].max() < 0
+
+
 def test_a_lockdown_does_not_echo_a_year_later():
     history, truth = monthly(0)
     history[-10:-5] *= np.linspace(0.2, 0.85, 5)
