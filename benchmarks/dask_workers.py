@@ -6,7 +6,9 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
+from benchmarks.harness import markdown, put_in_docs
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.evaluation.backtest import Candidate
 from rollcast.forecasting.evaluation.windows import plan_windows
@@ -21,7 +23,7 @@ def arima(panel: Panel) -> Floats:
     windows = plan_windows(panel, horizon=4, count=1)
     trained = train_on_cluster("arima", build("arima"), panel, windows, seed=0)
     assert isinstance(trained, Candidate), trained
-    return trained.future
+    return trained.future.mean
 
 
 def timed(panel: Panel, workers: int) -> tuple[float, Floats]:
@@ -43,10 +45,15 @@ def main() -> None:
     series = parser.parse_args().series
     panel = panel_of(seasonal_values(series=series, length=32, season=4), "quarterly")
     (alone, expected), (paired, forecasts) = timed(panel, 1), timed(panel, 2)
-    print("| series | one worker, s | two workers, s | speed-up | equal forecasts |")
-    print("|--:|--:|--:|--:|---|")
-    equal = "yes" if np.array_equal(expected, forecasts, equal_nan=True) else "NO"
-    print(f"| {series} | {alone:.1f} | {paired:.1f} | {alone / paired:.2f} | {equal} |")
+    row = {
+        "series": series,
+        "one worker, s": alone,
+        "two workers, s": paired,
+        "speed-up": alone / paired,
+        "equal forecasts": "yes" if np.array_equal(expected, forecasts, equal_nan=True) else "NO",
+    }
+    print(table := markdown(pd.DataFrame([row]), digits=3))
+    put_in_docs(dask_workers=table)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 import pandas as pd
 
-from benchmarks.harness import ask_peer, markdown
+from benchmarks.harness import ask_peer, markdown, put_in_docs
 from benchmarks.panels import CASES
 from rollcast.forecasting import forecast
 
@@ -22,7 +22,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--origin", type=int, default=0, help="Whole years before the last.")
     case = CASES["carparts"]
-    history, future = case.split(parser.parse_args().origin)
+    history, future = case.split(origin := parser.parse_args().origin)
     past, actuals = wide(history), wide(future)
     columns = {"keys": "unique_id", "time": "ds", "value": "y"}
     forecasts = {
@@ -39,7 +39,9 @@ def main() -> None:
         rmsse = np.sqrt(squared[scale > 0] / scale[scale > 0]).mean()
         rows.append((name, rmsse, np.sqrt(squared.mean()), f"{errors.sum() / actuals.sum():+.1%}"))
     table = pd.DataFrame(rows, columns=["model", "RMSSE", "RMSE", "bias"])
-    print(markdown(table.sort_values("RMSSE")))
+    print(text := markdown(table.sort_values("RMSSE")))
+    if not origin:
+        put_in_docs(intermittent=text)
 
 
 if __name__ == "__main__":

@@ -4,13 +4,14 @@ import argparse
 import os
 import time
 from dataclasses import replace
+from importlib.util import find_spec
 
 import numpy as np
 import pandas as pd
 from joblib import parallel_config
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import markdown
+from benchmarks.harness import markdown, put_in_docs
 from benchmarks.panels import CASES
 from rollcast.forecasting.evaluation.metrics import score, seasonal_scale
 from rollcast.forecasting.ingest import ingest
@@ -31,13 +32,17 @@ def cpu_seconds() -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("models", nargs="*", default=[*MODELS, *(f"{w}+ets" for w in WRAPPERS)])
+    parser.add_argument("models", nargs="*")
+    chosen = parser.parse_args().models
+    installed = [
+        name for name, model in MODELS.items() if not model.extra or find_spec(model.extra)
+    ]
     table = pd.concat(CASES[name].load() for name in SERIES)
     whole = ingest(DataSettings(keys=["unique_id"], time=["ds"], value="y"), table).panel
     panel, actuals = whole.until(whole.length - HORIZON), whole.values[:, -HORIZON:]
     scales = seasonal_scale(panel.values, season=panel.season)[:, None]
     rows = []
-    for name in parser.parse_args().models:
+    for name in chosen or [*installed, *(f"{wrapper}+ets" for wrapper in WRAPPERS)]:
         model, seconds = build({"name": name, **OPTIONS.get(name, {})}), np.inf
         with parallel_config(backend="sequential"), threadpool_limits(1):
             # A quick model runs twice, so that imports and compilation do not count.
@@ -51,7 +56,11 @@ def main() -> None:
         rows.append(
             (f"`{name}`", float(scores["mase"]), f"{scores['smape']:.1%}", f"{seconds:.3f}")
         )
-    print(markdown(pd.DataFrame(rows, columns=["model", "MASE", "sMAPE", "CPU seconds"]), 3))
+    print(
+        text := markdown(pd.DataFrame(rows, columns=["model", "MASE", "sMAPE", "CPU seconds"]), 3)
+    )
+    if not chosen:
+        put_in_docs(models=text)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from benchmarks.harness import put_in_docs
 from rollcast.forecasting.ingest import ingest
 from rollcast.forecasting.settings.data import DataSettings
 
@@ -68,8 +69,10 @@ def main() -> None:
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
-    print("| rows | Rollcast s | pandas s | ratio | CPU ratio | Rollcast MB | pandas MB |")
-    print("|--:|--:|--:|--:|--:|--:|--:|")
+    lines = [
+        "| rows | Rollcast s | pandas s | ratio | CPU ratio | Rollcast MB | pandas MB |",
+        "|--:" * 7 + "|",
+    ]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "sales.csv"
         for share in (4, 2, 1):
@@ -82,10 +85,12 @@ def main() -> None:
             ]
             ours, theirs = np.min(turns, axis=0)
             wall, cpu, _ = ours / theirs.clip(1e-9)
-            print(
+            lines.append(
                 f"| {rows:,} | {ours[0]:.2f} | {theirs[0]:.2f} | {wall:.2f} | {cpu:.2f} "
                 f"| {ours[2]:,.0f} | {theirs[2]:,.0f} |"
             )
+    print(table := "\n".join(lines))
+    put_in_docs(reading=table)
 
 
 if __name__ == "__main__":
