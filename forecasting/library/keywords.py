@@ -17,6 +17,8 @@ Place: TypeAlias = str | PathLike[str]
 Data: TypeAlias = Frame | Place
 
 FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
+# A saved model keeps a copy of these files.
+_FILES = ("events", "overrides", "budget", "drivers_file")
 _NOT_SHOWN = {"data", *OperationSettings.model_fields} - {"out"}
 # What statsforecast and AutoGluon call them. The nearest spelling would mislead.
 _ELSEWHERE = {
@@ -77,7 +79,18 @@ def settings_for(data: Data, options: dict[str, Any]) -> tuple[Settings, Frame |
     """The checked settings, and the data unless it is a file that they name."""
     if foreign := next((name for name in options if name in _ELSEWHERE), None):
         raise Refusal(f"There is no setting {foreign!r}. Did you mean {_ELSEWHERE[foreign]!r}?")
+    for name in _FILES:
+        if not isinstance(options.get(name), str | PathLike | None):
+            raise Refusal(
+                f"The setting {name!r} takes the path of a file, not a table or other object. "
+                "Save the table as CSV, Excel or Parquet, and give its path."
+            )
     is_file = isinstance(data, str | PathLike)
+    if isinstance(data, str | PathLike) and fspath(data).lower().endswith(".toml"):
+        raise Refusal(
+            "A call from Python reads no project's file. Give the data, and each setting as a "
+            "keyword, or use rollcast run."
+        )
     given = options | {"data": data} if is_file else options
     settings = parse_settings(
         {name: fspath(v) if isinstance(v, PathLike) else v for name, v in given.items()}

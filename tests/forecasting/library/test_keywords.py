@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from rollcast.forecasting import Refusal, backtest, forecast
@@ -48,3 +49,15 @@ def test_a_type_checker_knows_the_keywords(tmp_path):
 def test_a_keyword_of_statsforecast_is_answered_with_ours(given, ours):
     with pytest.raises(Refusal, match=f"Did you mean '{ours}'"):
         forecast("sales.csv", **given)
+
+
+@pytest.mark.parametrize("name", ["events", "overrides", "budget", "drivers_file"])
+def test_a_table_given_for_a_file_is_refused_with_what_to_do(name):
+    with pytest.raises(Refusal, match=f"'{name}' takes the path of a file.*Save the table"):
+        forecast("sales.csv", **{name: pd.DataFrame({"period": ["2026-01"], "value": [1]})})
+
+
+def test_a_projects_file_is_not_read_as_data(tmp_path):
+    (project := tmp_path / "rollcast.toml").write_text('data = "sales.csv"\nhorizon = 6\n')
+    with pytest.raises(Refusal, match="each setting as a keyword"):
+        forecast(project)
