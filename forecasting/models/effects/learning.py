@@ -105,7 +105,7 @@ def _slopes(chosen: State, panel: Panel, start: Floats) -> State:
         found.gram, found.moment, panel.keys, bars=bars, families=families, shared=shared
     )
     signs = np.append(np.array([*map(expected_sign, names, kinds)]) * ~lagged, np.zeros(days))
-    slopes = with_expected_signs(pooled, found.gram, signs)
+    slopes = with_expected_signs(pooled, found.gram, found.moment, signs)
     # A step measures a lift as a share, where the slope is its logarithm.
     step = slopes[:-1][found.stepped] - start
     slopes[:-1][found.stepped] = start + np.minimum(step, np.log1p(step.clip(0)))

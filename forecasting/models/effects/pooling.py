@@ -85,10 +85,15 @@ def _groupings(keys: pd.DataFrame) -> list[Ints]:
     return sorted((c for c in codes if 1 < c.max() + 1 <= len(keys) / 2), key=np.max)
 
 
-def with_expected_signs(pooled: Pooled, gram: Floats, signs: Floats) -> Floats:
+def with_expected_signs(pooled: Pooled, gram: Floats, moment: Floats, signs: Floats) -> Floats:
     """Slopes. One against its sign, and in doubt, is just on the right side of zero instead."""
     slopes = pooled.slopes
-    evidence = np.abs(slopes[:-1]) * np.sqrt(gram.diagonal(axis1=1, axis2=2))
+    evidence = -signs * slopes[:-1] * np.sqrt(gram.diagonal(axis1=1, axis2=2))
+    # A pooled slope also holds what other series did, so the series must show it alone too.
+    for row in np.flatnonzero((evidence >= STRONG_EVIDENCE).any(axis=1)):
+        inverse = np.linalg.inv(gram[row] + np.eye(len(signs)) / COMMON_VARIANCE)
+        alone = -signs * (inverse @ moment[row]) / np.sqrt(inverse.diagonal())
+        evidence[row] = np.minimum(evidence[row], alone)
     doubted = np.vstack([evidence < STRONG_EVIDENCE, np.ones(len(signs), bool)])
     slight = signs * np.minimum((signs * slopes[-1]).clip(0), np.sqrt(pooled.variances))
     return np.where((signs * slopes < 0) & doubted, slight, slopes)

@@ -6,6 +6,7 @@ import pytest
 
 from rollcast.forecasting.models.catalog import build
 from rollcast.forecasting.models.drivers import Drivers
+from rollcast.forecasting.models.effects.pooling import Pooled, with_expected_signs
 from rollcast.forecasting.models.naive import Naive
 from rollcast.forecasting.series.forecast import Forecast
 from tests.panels import panel_of
@@ -52,6 +53,14 @@ def test_a_rise_may_lift_sales_on_strong_evidence_or_at_a_rival(name, noise):
     price = rng.normal(10, 1, (20, WEEKS))
     values = 10 * price * rng.lognormal(0, noise, price.shape)
     assert np.median(response(values, name, price, 10, 11)[:, 0]) == pytest.approx(1.1, abs=0.03)
+
+
+def test_a_wrong_sign_that_comes_from_pooling_is_not_the_series_own_evidence():
+    # Both series are pooled to 2, with a standard error of 0.1. Alone, they show -0.5 and 2.
+    pooled = Pooled(np.array([[2.0], [2.0], [0.0]]), np.full((3, 1), 0.01))
+    gram, moment = np.full((2, 1, 1), 100.0), 100 * np.array([[-0.5], [2.0]])
+    slopes = with_expected_signs(pooled, gram, moment, signs=np.array([-1]))
+    np.testing.assert_array_equal(slopes[:2, 0], [0, 2])
 
 
 def test_a_promotion_is_followed_by_its_dip():
