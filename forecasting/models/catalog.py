@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, requires
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,7 +17,7 @@ ENTRY_POINTS = "rollcast.models"
 
 
 class Entry(NamedTuple):
-    """Where a class is, when it helps, and the optional package that it needs."""
+    """Where a class is, when it helps, and the extra that it needs, named as its module is."""
 
     location: str
     helps: str
@@ -145,7 +145,10 @@ def _check_wrappers(wrappers: list[str], name: str) -> None:
 
 def _create(name: str, entry: Entry, options: dict[str, Any]) -> "Model":
     if entry.extra and not find_spec(entry.extra):
-        raise not_installed(f"The model {name!r}", entry.extra)
+        # The module's name may be a stranger's package, so the extra's own requirement is given.
+        needs = (line.partition(";") for line in requires("rollcast") or ())
+        package = next(need for need, _, marker in needs if f'"{entry.extra}"' in marker)
+        raise not_installed(f"The model {name!r}", package)
     module, kind = entry.location.split(":")
     model = getattr(import_module(f"{__package__}.{module}"), kind)
     return validated(model, options, subject=f"{name} option")

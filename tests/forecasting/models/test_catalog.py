@@ -2,6 +2,7 @@ import shlex
 import sys
 
 import pytest
+from packaging.requirements import Requirement
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.models.catalog import build, build_all
@@ -42,10 +43,14 @@ def test_a_wrong_name_or_option_is_refused_with_a_remedy(choice, message):
         build(choice)
 
 
-@pytest.mark.parametrize("package", ["tbats", "prophet"])
-def test_a_missing_extra_is_refused_with_the_command_that_installs_it(package, monkeypatch):
-    monkeypatch.setitem(sys.modules, package, None)
+@pytest.mark.parametrize(
+    ("model", "package"),
+    [("tbats", "tbats"), ("prophet", "prophet"), ("chronos", "chronos-forecasting")],
+)
+def test_a_missing_extra_is_refused_with_the_command_that_installs_it(model, package, monkeypatch):
+    monkeypatch.setitem(sys.modules, model, None)
     with pytest.raises(Refusal) as refusal:
-        build(f"stl+{package}")
-    command = shlex.split(str(refusal.value).partition("Run: ")[2])
-    assert command == [sys.executable, "-m", "pip", "install", package]
+        build(f"stl+{model}")
+    *command, requirement = shlex.split(str(refusal.value).partition("Run: ")[2])
+    assert command == [sys.executable, "-m", "pip", "install"]
+    assert Requirement(requirement).name == package
