@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rollcast.forecasting.arrays import Ints
-from rollcast.forecasting.errors import Refusal
+from rollcast.forecasting.errors import Failure, Refusal
 from rollcast.forecasting.evaluation.windows import Windows, sample_rows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.models.drivers import knowing_drivers
@@ -62,6 +62,11 @@ class FailedModel:
     name: str
     reason: str
 
+    @classmethod
+    def of(cls, name: str, error: Exception) -> "FailedModel":
+        kind = "" if isinstance(error, Failure) else f"{type(error).__name__}: "
+        return cls(name, f"{kind}{error}")
+
     def finding(self) -> Finding:
         said = "{model} failed: {why}."
         return Finding.of("failed_model", 1, said, model=self.name, why=self.reason)
@@ -76,7 +81,7 @@ def train(
     try:
         needed = int(model.min_history(panel))
     except Exception as error:
-        return FailedModel(name, f"{type(error).__name__}: {error}")
+        return FailedModel.of(name, error)
     eligible = panel.live & (panel.counts >= needed)
     if not eligible.any():
         return FailedModel(name, f"it needs {needed} observations, and no series has as many")
@@ -107,7 +112,7 @@ def train(
             log.debug("%s failed", name, exc_info=True)
             # The lead-in has less history than a scored window, so a model may do without it.
             if window >= lead_ins:
-                return FailedModel(name, f"{type(error).__name__}: {error}")
+                return FailedModel.of(name, error)
     failed = np.isnan(future.mean[eligible, 0])
     if failed.mean() > MAX_FAILED_SHARE:
         return FailedModel(name, f"no finite forecast for {failed.sum()} of {len(failed)} series")

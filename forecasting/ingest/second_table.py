@@ -208,14 +208,14 @@ def _loose_name(name: str) -> str:
 
 
 def as_in_the_data(labels: pd.Index, keys: pd.Series) -> pd.Index:
-    """The data's spelling of each key that was typed in another case or spacing, or that a
-    spreadsheet stripped of leading zeros. One that could be either of two is left as it is."""
+    """The data's spelling of each key that was typed in another case or spacing, or that
+    was saved as a number, as 7 or 7.0 for 007. One that could be either of two is left as it is."""
     known = pd.Series(keys.unique())
     if (exact := labels.isin(known)).all():
         return labels
 
     def loose(text: str) -> str:
-        return re.sub(r"^0+(?=\d+$)", "", folded(text))
+        return re.sub(r"^0*(\d+?)(\.0)?$", r"\1", folded(text))
 
     known.index = pd.Index(known.map(loose))
     found = known[~known.index.duplicated(keep=False)].reindex(labels.map(loose))

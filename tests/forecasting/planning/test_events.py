@@ -234,3 +234,11 @@ def test_a_lone_series_needs_no_keys(csv):
     events = csv("kind,from,to,value", "cap,2016 Q4,2016 Q4,150", "exclude,2012,2012,")
     result = forecast(table, events=events, models="seasonal_naive")
     np.testing.assert_allclose(result.table["forecast"], [*YEAR[:9], 150, 150, 150])
+
+
+@pytest.mark.parametrize("written", ["010", "10", "10.0"])
+def test_a_key_that_was_saved_as_a_number_finds_its_series(csv, written):
+    table = long_table(panel_of(EXACT)).replace({"s000": "001", "s001": "010", "s002": "100"})
+    events = csv(HEADER, f"{written},cap,2016-01,,50,,")
+    result = forecast(table, keys="item", events=events, models="seasonal_naive")
+    assert result.table.groupby("item")["forecast"].max().tolist() == [210, 50, 630]
