@@ -106,9 +106,11 @@ def _slopes(chosen: State, panel: Panel, start: Floats) -> State:
     )
     signs = np.append(np.array([*map(expected_sign, names, kinds)]) * ~lagged, np.zeros(days))
     slopes = with_expected_signs(pooled, found.gram, found.moment, signs)
-    # A step measures a lift as a share, where the slope is its logarithm.
+    # A step measures a lift as a share, where the slope is its logarithm. An elasticity is no lift.
     step = slopes[:-1][found.stepped] - start
-    slopes[:-1][found.stepped] = start + np.minimum(step, np.log1p(step.clip(0)))
+    prices = np.array([kind == "price" for kind in kinds] + [False] * days, bool)
+    step = np.where(prices, step, np.minimum(step, np.log1p(step.clip(0))))
+    slopes[:-1][found.stepped] = start + step
     after = np.flatnonzero(lagged)
     most = MAX_AFTERMATH * np.abs(slopes[:, after - 1])
     slopes[:, after] = slopes[:, after].clip(-most, most)

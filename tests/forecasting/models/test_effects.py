@@ -90,6 +90,13 @@ def test_a_promotion_multiplies_sparse_demand(lift):
     assert np.nanmedian(found) == pytest.approx(lift, rel=0.12)
 
 
+def test_sparse_demand_keeps_the_whole_of_a_steep_elasticity():
+    rng = np.random.default_rng(0)
+    price = rng.lognormal(0, 0.06, (300, WEEKS))
+    found = response(rng.poisson(0.6 * price**5) * 1.0, "competitor_price", price, 1, 1.1)
+    assert np.nanmedian(found[:, 0]) == pytest.approx(1.1**5, rel=0.04)
+
+
 def test_a_discount_far_beyond_any_before_does_not_compound():
     discount, rng = promotions(5)
     values = 100 * 1.3**discount * rng.lognormal(0, 0.03, discount.shape)
