@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
 
-from rollcast.forecasting.arrays import Floats, observed_mean, ratio
+from rollcast.forecasting.arrays import Bools, Floats, observed_mean, ratio
 from rollcast.forecasting.errors import Failure
 from rollcast.forecasting.evaluation.backtest import LEAD_IN_SERIES, Candidate, FailedModel, train
 from rollcast.forecasting.evaluation.blend import Blend
@@ -18,7 +18,8 @@ from rollcast.forecasting.evaluation.gate import Gate
 from rollcast.forecasting.evaluation.level_intervals import LevelIntervals
 from rollcast.forecasting.evaluation.metrics import (
     Tally,
-    coverages,
+    coverage,
+    inside,
     of_means,
     pinball,
     score,
@@ -29,7 +30,7 @@ from rollcast.forecasting.evaluation.windows import Windows, sample_rows
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.models.pretrained.model import Pretrained
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.series.columns import BOUNDS, KEY_SUFFIX, NARROW
+from rollcast.forecasting.series.columns import BOUNDS, INTERVALS, KEY_SUFFIX, NARROW
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.series.limits import member_within_limits, within_limits
@@ -43,7 +44,9 @@ class Evaluation:
     """Arrays are (windows, series, horizon).
 
     Attributes:
-        blended: The blend's forecasts and quantiles, as they would have been at each cutoff.
+        means: The blend's forecasts, as they would have been at each cutoff.
+        within: Whether each actual lay inside the blend's interval, for each published one.
+        replay: Makes a window's forecast again. Its quantiles are too large to keep.
         reference: Seasonal naive, whether or not it is in the line-up.
         unreconciled: The blend before its levels were made to add up.
     """
@@ -52,17 +55,28 @@ class Evaluation:
     windows: Windows
     candidates: tuple[Candidate, ...]
     failures: tuple[FailedModel, ...]
-    blended: Forecast
+    means: Floats
+    within: dict[int, Bools]
+    replay: Callable[[int], Forecast]
     reference: Floats
     unreconciled: Floats
     forecaster: Forecaster
 
     def backtests(self) -> Iterator[tuple[str, Floats]]:
         """The blend's forecasts, then each model's with fallbacks filled in, one at a time."""
-        yield BLEND, self.blended.mean
+        yield BLEND, self.means
         for candidate in self.candidates:
             means = or_fallback(Forecast(candidate.backtest.mean), self.reference).mean
             yield candidate.name, member_within_limits(means, self.panel, self.windows.cutoffs)
+
+    @cached_property
+    def blended(self) -> Forecast:
+        """`means`, with the bounds of the published intervals."""
+        levels = tuple(sorted(BOUNDS.values()))
+        quantiles = np.empty((*self.means.shape, len(levels)))
+        for window, bounds in enumerate(quantiles):
+            bounds[:] = self.replay(window).at_levels(levels).quantiles
+        return Forecast(self.means, quantiles, levels)
 
     @cached_property
     def actuals(self) -> Floats:
@@ -79,7 +93,7 @@ class Evaluation:
         weights = observed_mean(self.forecaster.blend.weights(self.panel), axis=1)
         board["weight"] = pd.Series(weights, list(self.forecaster.members))
         board["seconds"] = pd.Series({c.name: c.seconds for c in self.candidates})
-        for name, share in coverages(self.blended, self.actuals).items():
+        for name, share in self._coverages(slice(None)).items():
             board.loc[BLEND, name] = share
         if self.windows.metric == "pinball":
             board.loc[BLEND, "pinball"] = pinball(self.blended, self.actuals)
@@ -112,14 +126,14 @@ class Evaluation:
             past = self.panel.until(cutoff)
             plain = Forecast(bottom_up(self.unreconciled[window], past))
             summed[window] = within_limits(plain, past).mean
-        ways = {"mase": self.blended.mean, "mase_bottom_up": summed}
+        ways = {"mase": self.means, "mase_bottom_up": summed}
         ways["mase_unreconciled"] = self.unreconciled
         levels = []
         for level, rows in hierarchy.rows_by_level().items():
             actuals, scales = self.actuals[:, rows], self.scales[:, rows]
             figures = {k: score(f[:, rows], actuals, scales)["mase"] for k, f in ways.items()}
             scores = {name: float(figure) for name, figure in figures.items()}
-            scores |= coverages(self.blended[:, rows], actuals)
+            scores |= self._coverages(rows)
             levels.append({"level": level, "series": actuals.shape[1], **scores})
         return pd.DataFrame(levels)
 
@@ -142,6 +156,10 @@ class Evaluation:
             message = "The history is too short to backtest: weights and intervals are defaults."
             found.append(Finding("no_backtest", 1, message))
         return tuple(found)
+
+    def _coverages(self, rows: slice) -> dict[str, float]:
+        actuals = self.actuals[:, rows]
+        return {f"coverage_{p}": coverage(w[:, rows], actuals) for p, w in self.within.items()}
 
     @cached_property
     def _tallies(self) -> dict[str, Tally]:
@@ -174,26 +192,44 @@ def evaluate(
     panel.forget()
     means, reference = np.full((2, *guide.backtest.mean.shape), np.nan)
     unreconciled = np.empty_like(means) if hierarchy_of(panel).totals else means
-    levels = tuple(sorted(BOUNDS.values()))
-    quantiles = np.empty((*means.shape, len(levels)))
+    widths, errors = np.empty_like(means), windows.actuals(panel)
+    within = {percent: np.empty(means.shape, bool) for percent in INTERVALS}
+    learnt: list[Forecaster] = []
+    replay = partial(_forecast_at, candidates, guide, windows, panel, learnt)
     for window, cutoff in enumerate(windows.cutoffs):
-        past = panel.until(cutoff)
+        past, actuals = panel.until(cutoff), errors[window]
         reference[window] = FALLBACK.predict(past, windows.horizon)
-        learnt = _learnt(candidates, guide, means, windows, past)
-        forecast = learnt.blended({c.name: c.backtest[window] for c in candidates}, past)
-        unreconciled[window] = forecast.mean
-        forecast = learnt.intervals.around(reconcile(forecast, past), guide.backtest[window], past)
-        forecast = within_limits(forecast, past)
-        means[window], quantiles[window] = forecast.mean, forecast.at_levels(levels).quantiles
-    blended = Forecast(means, quantiles, levels)
-    low, high = blended.interval(NARROW)
+        learnt.append(_learnt(candidates, guide, means, windows, past))
+        forecast = replay(window, unreconciled=unreconciled[window])
+        for percent in INTERVALS:
+            within[percent][window] = inside(*forecast.interval(percent), actuals)
+        low, high = forecast.interval(NARROW)
+        means[window], widths[window] = forecast.mean, high - low
+    errors -= means
     forecaster = replace(
         _learnt(candidates, guide, means, windows, panel),
-        step_correlation=step_correlation(windows.actuals(panel) - means, high - low, panel),
+        step_correlation=step_correlation(errors, widths, panel),
     )
-    return Evaluation(
-        panel, windows, candidates, failures, blended, reference, unreconciled, forecaster
-    )
+    scored = means, within, replay, reference, unreconciled
+    return Evaluation(panel, windows, candidates, failures, *scored, forecaster)
+
+
+def _forecast_at(
+    candidates: Sequence[Candidate],
+    guide: Candidate,
+    windows: Windows,
+    panel: Panel,
+    learnt: Sequence[Forecaster],
+    window: int,
+    unreconciled: Floats | None = None,
+) -> Forecast:
+    """What would have been published at a cutoff. The blend alone is written to `unreconciled`."""
+    past, forecaster = panel.until(windows.cutoffs[window]), learnt[window]
+    forecast = forecaster.blended({c.name: c.backtest[window] for c in candidates}, past)
+    if unreconciled is not None:
+        unreconciled[:] = forecast.mean
+    forecast = forecaster.intervals.around(reconcile(forecast, past), guide.backtest[window], past)
+    return within_limits(forecast, past)
 
 
 def _guide(candidates: Sequence[Candidate], panel: Panel, windows: Windows) -> Candidate:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rollcast.forecasting.arrays import Floats, observed_mean, ratio
+from rollcast.forecasting.arrays import Bools, Floats, observed_mean, ratio
 from rollcast.forecasting.evaluation.windows import Windows
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import in_blocks
-from rollcast.forecasting.series.columns import INTERVALS
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.settings.modelling import Metric
 
@@ -131,12 +130,10 @@ def of_means(metric: Metric | None) -> str:
     return "mae" if metric == "pinball" else metric or "rmse"
 
 
-def coverage(low: Floats, high: Floats, actuals: Floats) -> Floats:
+def inside(low: Floats, high: Floats, actuals: Floats) -> Bools:
+    return (low <= actuals) & (actuals <= high)
+
+
+def coverage(within: Bools, actuals: Floats) -> float:
     """The share of known actuals that fell inside their interval."""
-    inside = (low <= actuals) & (actuals <= high)
-    return ratio(inside.sum(), (~np.isnan(actuals)).sum())
-
-
-def coverages(forecast: Forecast, actuals: Floats) -> dict[str, float]:
-    """The coverage of each published interval."""
-    return {f"coverage_{p}": float(coverage(*forecast.interval(p), actuals)) for p in INTERVALS}
+    return float(ratio(within.sum(), (~np.isnan(actuals)).sum()))

@@ -52,8 +52,9 @@ def parts_table(workings: Workings) -> pd.DataFrame:
     # What has ended, or not yet begun, has no base for the planner to take away.
     idle = comings_and_goings(panel)[0][:, None] & (final[hierarchy.bottom] == 0)
     idle |= ~panel.live[hierarchy.bottom, None]
-    summed = {k: hierarchy.add_up(np.where(idle, 0, v[hierarchy.bottom])) for k, v in parts.items()}
-    return period_table(panel, {"forecast": final, **summed})
+    for name, part in parts.items():
+        parts[name] = hierarchy.add_up(np.where(idle, 0, part[hierarchy.bottom]))
+    return period_table(panel, {"forecast": final, **parts})
 
 
 def _without_each(workings: Workings, effects: State | None) -> Iterator[tuple[str, Panel]]:

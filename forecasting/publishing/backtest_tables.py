@@ -37,7 +37,7 @@ class BacktestTables:
 
     @classmethod
     def of(cls, evaluation: Evaluation) -> "BacktestTables":
-        panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.blended.mean
+        panel, actuals, blended = evaluation.panel, evaluation.actuals, evaluation.means
         # The track record scores the bottom level, so that is what it is held to.
         bottom = hierarchy_of(panel).bottom
         misses, sizes = np.zeros((2, evaluation.windows.horizon))

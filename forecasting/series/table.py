@@ -34,10 +34,14 @@ def period_table(panel: Panel, numbers: Mapping[str, Floats]) -> pd.DataFrame:
 
 
 def series_table(panel: Panel, rows: Ints, columns: Mapping[str, Any]) -> pd.DataFrame:
-    """The keys of these rows, the columns, and where there are totals, each row's level."""
+    """The keys of these rows, the columns, and where there are totals, each row's level.
+
+    The table takes the columns over, without a copy.
+    """
     # Only the forecast table's columns are kept free of keys. Here a key keeps its name.
     named = {name + "_" * (name in panel.keys): values for name, values in columns.items()}
-    table = panel.keys.iloc[rows].reset_index(drop=True).assign(**named)
+    keys = panel.keys.iloc[rows].reset_index(drop=True)
+    table = pd.concat([keys, pd.DataFrame(named, keys.index, copy=False)], axis=1)
     if (hierarchy := hierarchy_of(panel)).totals:
         table["level"] = pd.Series(hierarchy.levels).astype(str).array.take(rows)
     return table

@@ -76,14 +76,16 @@ class Pretrained(Model):
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Forecast:
         state = state | {"weights": _singles(state["weights"])}
-
-        def part(rows: slice) -> Forecast:
-            return _forecast(state, panel.values[rows], siblings[rows], panel.timeline, horizon)
-
         siblings = sibling_seasons(state["siblings"], panel)
-        return Forecast.joined(
-            map_threads(part, chunks(len(panel), max(CHUNK_FORECASTS // horizon, 1)))
-        )
+        mean = np.empty((len(panel), horizon))
+        quantiles = np.empty((*mean.shape, len(LEVELS)))
+
+        def fill(rows: slice) -> None:
+            part = _forecast(state, panel.values[rows], siblings[rows], panel.timeline, horizon)
+            mean[rows], quantiles[rows] = part.mean, part.quantiles
+
+        map_threads(fill, chunks(len(panel), max(CHUNK_FORECASTS // horizon, 1)))
+        return Forecast(mean, quantiles, LEVELS)
 
 
 def _forecast(

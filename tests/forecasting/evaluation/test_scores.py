@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from rollcast.forecasting.evaluation.metrics import coverage, score, seasonal_scale
+from rollcast.forecasting.evaluation.metrics import coverage, inside, score, seasonal_scale
 from rollcast.forecasting.evaluation.windows import Windows, plan_windows
 from tests.panels import panel_of, seasonal_values
 
@@ -26,7 +26,8 @@ def test_the_scale_is_the_mean_change_over_a_season():
 
 
 def test_coverage_counts_the_bounds_and_skips_gaps():
-    assert coverage(np.zeros(4), np.ones(4), np.array([0, 1, 2, np.nan])) == pytest.approx(2 / 3)
+    actuals = np.array([0, 1, 2, np.nan])
+    assert coverage(inside(np.zeros(4), np.ones(4), actuals), actuals) == pytest.approx(2 / 3)
 
 
 def test_long_history_gets_windows_end_to_end():
