@@ -4,6 +4,7 @@ import argparse
 import os
 import time
 from dataclasses import replace
+from importlib import import_module
 from importlib.util import find_spec
 
 import numpy as np
@@ -41,6 +42,8 @@ def main() -> None:
     whole = ingest(DataSettings(keys=["unique_id"], time=["ds"], value="y"), table).panel
     panel, actuals = whole.until(whole.length - HORIZON), whole.values[:, -HORIZON:]
     scales = seasonal_scale(panel.values, season=panel.season)[:, None]
+    # Loading TensorFlow would make the first network pass for a slow one, which runs only once.
+    import_module("rollcast.forecasting.models.recurrent.backend")
     rows = []
     for name in chosen or [*installed, *(f"{wrapper}+ets" for wrapper in WRAPPERS)]:
         model, seconds = build({"name": name, **OPTIONS.get(name, {})}), np.inf

@@ -195,7 +195,9 @@ def main() -> None:
     parser.add_argument("--models")
     arguments = parser.parse_args()
     for name in arguments.checks:
-        table = pd.DataFrame(checks[name](models=arguments.models)).round(3).fillna("")
+        table = (
+            pd.DataFrame(checks[name](models=arguments.models)).round(3).astype(object).fillna("")
+        )
         print(f"\n{name}\n\n{(text := markdown(table))}", flush=True)
         if not arguments.models:
             put_in_docs(**{f"planning_{name}": text})
