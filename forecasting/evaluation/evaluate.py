@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -44,9 +44,10 @@ class Evaluation:
     """Arrays are (windows, series, horizon).
 
     Attributes:
+        guide: The pre-trained network that shapes the intervals.
+        earlier: The forecaster as it would have been at each cutoff.
         means: The blend's forecasts, as they would have been at each cutoff.
         within: Whether each actual lay inside the blend's interval, for each published one.
-        replay: Makes a window's forecast again. Its quantiles are too large to keep.
         reference: Seasonal naive, whether or not it is in the line-up.
         unreconciled: The blend before its levels were made to add up.
     """
@@ -55,9 +56,10 @@ class Evaluation:
     windows: Windows
     candidates: tuple[Candidate, ...]
     failures: tuple[FailedModel, ...]
+    guide: Candidate
+    earlier: tuple[Forecaster, ...]
     means: Floats
     within: dict[int, Bools]
-    replay: Callable[[int], Forecast]
     reference: Floats
     unreconciled: Floats
     forecaster: Forecaster
@@ -71,11 +73,13 @@ class Evaluation:
 
     @cached_property
     def blended(self) -> Forecast:
-        """`means`, with the bounds of the published intervals."""
+        """`means`, with the published intervals. They are too large to keep, so are made again."""
         levels = tuple(sorted(BOUNDS.values()))
         quantiles = np.empty((*self.means.shape, len(levels)))
-        for window, bounds in enumerate(quantiles):
-            bounds[:] = self.replay(window).at_levels(levels).quantiles
+        for window, cutoff in enumerate(self.windows.cutoffs):
+            past, learnt = self.panel.until(cutoff), self.earlier[window]
+            _, forecast = _forecast_at(window, learnt, self.candidates, self.guide, past)
+            quantiles[window] = forecast.at_levels(levels).quantiles
         return Forecast(self.means, quantiles, levels)
 
     @cached_property
@@ -192,44 +196,44 @@ def evaluate(
     panel.forget()
     means, reference = np.full((2, *guide.backtest.mean.shape), np.nan)
     unreconciled = np.empty_like(means) if hierarchy_of(panel).totals else means
-    widths, errors = np.empty_like(means), windows.actuals(panel)
+    widths, actuals = np.empty_like(means), windows.actuals(panel)
     within = {percent: np.empty(means.shape, bool) for percent in INTERVALS}
-    learnt: list[Forecaster] = []
-    replay = partial(_forecast_at, candidates, guide, windows, panel, learnt)
+    earlier = []
     for window, cutoff in enumerate(windows.cutoffs):
-        past, actuals = panel.until(cutoff), errors[window]
+        past = panel.until(cutoff)
         reference[window] = FALLBACK.predict(past, windows.horizon)
-        learnt.append(_learnt(candidates, guide, means, windows, past))
-        forecast = replay(window, unreconciled=unreconciled[window])
+        earlier.append(learnt := _learnt(candidates, guide, means, windows, past))
+        unreconciled[window], forecast = _forecast_at(window, learnt, candidates, guide, past)
         for percent in INTERVALS:
-            within[percent][window] = inside(*forecast.interval(percent), actuals)
+            within[percent][window] = inside(*forecast.interval(percent), actuals[window])
         low, high = forecast.interval(NARROW)
         means[window], widths[window] = forecast.mean, high - low
-    errors -= means
     forecaster = replace(
         _learnt(candidates, guide, means, windows, panel),
-        step_correlation=step_correlation(errors, widths, panel),
+        step_correlation=step_correlation(actuals - means, widths, panel),
     )
-    scored = means, within, replay, reference, unreconciled
-    return Evaluation(panel, windows, candidates, failures, *scored, forecaster)
+    return Evaluation(
+        panel,
+        windows,
+        candidates,
+        failures,
+        guide,
+        tuple(earlier),
+        means,
+        within,
+        reference,
+        unreconciled,
+        forecaster,
+    )
 
 
 def _forecast_at(
-    candidates: Sequence[Candidate],
-    guide: Candidate,
-    windows: Windows,
-    panel: Panel,
-    learnt: Sequence[Forecaster],
-    window: int,
-    unreconciled: Floats | None = None,
-) -> Forecast:
-    """What would have been published at a cutoff. The blend alone is written to `unreconciled`."""
-    past, forecaster = panel.until(windows.cutoffs[window]), learnt[window]
-    forecast = forecaster.blended({c.name: c.backtest[window] for c in candidates}, past)
-    if unreconciled is not None:
-        unreconciled[:] = forecast.mean
-    forecast = forecaster.intervals.around(reconcile(forecast, past), guide.backtest[window], past)
-    return within_limits(forecast, past)
+    window: int, learnt: Forecaster, candidates: Sequence[Candidate], guide: Candidate, past: Panel
+) -> tuple[Floats, Forecast]:
+    """The blend at a cutoff before its levels add up, and what would have been published."""
+    blended = learnt.blended({c.name: c.backtest[window] for c in candidates}, past)
+    forecast = learnt.intervals.around(reconcile(blended, past), guide.backtest[window], past)
+    return blended.mean, within_limits(forecast, past)
 
 
 def _guide(candidates: Sequence[Candidate], panel: Panel, windows: Windows) -> Candidate:
@@ -258,7 +262,7 @@ def _learnt(
         members = [candidate.past(rows) for candidate in candidates]
         for window in range(earlier):
             blends[window] = blend.combine([member[window] for member in members], sample).mean
-        gate = Gate.learn(Forecast(blends), guide.past(rows)[:earlier])
+        gate = Gate.learn(Forecast(blends), members[candidates.index(guide)][:earlier])
     return Forecaster(
         members={candidate.name: candidate.fitted for candidate in candidates},
         blend=blend,

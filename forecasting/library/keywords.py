@@ -9,6 +9,7 @@ from typing import Any, Concatenate, ParamSpec, TypeAlias, TypeVar, cast
 
 from rollcast.forecasting.errors import Refusal
 from rollcast.forecasting.ingest.files import check_out
+from rollcast.forecasting.planning.files import PLANNERS_FILES
 from rollcast.forecasting.settings import Settings, parse_settings
 from rollcast.forecasting.settings.operations import OperationSettings
 from rollcast.forecasting.tables.frames import Frame
@@ -18,7 +19,7 @@ Data: TypeAlias = Frame | Place
 
 FLOWS_ONLY = ("dask", "publish_env", "webhook_env")
 # A saved model keeps a copy of these files.
-_FILES = ("events", "overrides", "budget", "drivers_file")
+_FILES = (*PLANNERS_FILES, "drivers_file")
 _NOT_SHOWN = {"data", *OperationSettings.model_fields} - {"out"}
 # What statsforecast and AutoGluon call them. The nearest spelling would mislead.
 _ELSEWHERE = {

@@ -16,7 +16,7 @@ from rollcast.forecasting.models.drivers import EFFECTS
 from rollcast.forecasting.models.effects.applying import taken_out
 from rollcast.forecasting.models.protocol import State
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.parallel import in_blocks
 from rollcast.forecasting.planning.workings import Workings
 from rollcast.forecasting.series.calendars import has_calendar
 from rollcast.forecasting.series.events import comings_and_goings
@@ -30,7 +30,6 @@ from rollcast.forecasting.series.usual import CATEGORY, kind_of, usual_level
 SEASON, HOLIDAYS = "season", "holidays"
 _OWN = ("period", "forecast", "level", BASE, SEASON, HOLIDAYS, RECONCILIATION, PLANNER)
 SEASONS_AVERAGED = 6
-CHUNK_SERIES = 10_000
 
 
 def parts_table(workings: Workings) -> pd.DataFrame:
@@ -102,7 +101,7 @@ def _season(panel: Panel, effects: State | None, plain: Floats) -> Floats:
         found = classical(recent[rows], season=season, multiplicative=False, ahead=horizon)
         return np.nan_to_num(found.seasonal[:, -horizon - season :])
 
-    patterns = np.vstack(map_threads(pattern_of, chunks(len(panel), CHUNK_SERIES)))
+    patterns = np.vstack(in_blocks(pattern_of, len(panel)))
     pattern, line = patterns[:, -horizon:], np.vander(np.arange(horizon), 2)
     wave = pattern - pattern @ line @ np.linalg.pinv(line)
     # Less than a cycle cannot tell the season from the trend, so it is given the benefit.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from rollcast.forecasting.arrays import ratio
-from rollcast.forecasting.evaluation.metrics import error_terms, scores_from
+from rollcast.forecasting.evaluation.metrics import error_terms, inside, scores_from
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.publishing.earlier import Earlier
@@ -83,8 +83,8 @@ class TrackRecord:
             said.append(
                 f"They were {_sided(gain, 'better', 'worse')} than repeating the last season."
             )
-        inside = figures[f"coverage_{NARROW}"]
-        said.append(f"{inside:.1%} of actuals fell inside the {NARROW}% interval.")
+        covered = figures[f"coverage_{NARROW}"]
+        said.append(f"{covered:.1%} of actuals fell inside the {NARROW}% interval.")
         if (gain := figures.get("override_gain")) is not None:
             said.append(
                 f"Overrides {'helped' if gain >= 0 else 'hurt'}: where they changed a forecast "
@@ -126,7 +126,7 @@ def _sums(earlier: Earlier, panel: Panel) -> pd.DataFrame:
     cells["naive_squared"] = (earlier.seasonal_naive()[bottom] - actuals) ** 2
     for percent, bounds in INTERVALS.items():
         low, high = (earlier.read(name)[bottom] for name in bounds)
-        cells[f"inside_{percent}"] = (low <= actuals) & (actuals <= high)
+        cells[f"inside_{percent}"] = inside(low, high, actuals)
     model_error = error
     if earlier.has("model_forecast"):
         model_error = earlier.read("model_forecast")[bottom] - actuals

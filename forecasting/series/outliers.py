@@ -10,14 +10,14 @@ MIN_CHANGES = 10
 _NORMAL_UPPER_QUARTILE = 1.15
 
 
-def departures(values: Floats, *, season: int, last: int | None = None) -> Floats:
+def departures(values: Floats, *, season: int, last: int) -> Floats:
     """How far each outlier lies from what was usual, in the `last` periods. Zero for other values.
 
     An outlier is far from both the period before and the season before, on the same side.
     """
 
     def of_block(rows: slice) -> Floats:
-        step, seasonal = (_far_changes(values[rows], lag)[:, -(last or 0) :] for lag in (1, season))
+        step, seasonal = (_far_changes(values[rows], lag)[:, -last:] for lag in (1, season))
         return np.where(np.sign(step) == np.sign(seasonal), seasonal, 0)
 
     return np.vstack(in_blocks(of_block, len(values)))
