@@ -13,7 +13,7 @@ from scipy.special import fdtrc
 
 from rollcast.forecasting.arrays import Floats, Ints, observed_mean, ratio
 from rollcast.forecasting.panel import Panel
-from rollcast.forecasting.parallel import chunks, map_threads
+from rollcast.forecasting.parallel import chunks, in_blocks, map_threads
 from rollcast.forecasting.series.columns import KEY_SUFFIX
 from rollcast.forecasting.series.seasons import classical, repeating_lag, spans
 
@@ -99,7 +99,9 @@ class Decomposition:
         from matplotlib.figure import Figure
 
         if row is None:
-            row = int(np.nansum(np.abs(self.panel.values), axis=1).argmax())
+            values = self.panel.values
+            sizes = in_blocks(lambda rows: np.nansum(np.abs(values[rows]), axis=1), len(values))
+            row = int(np.concatenate(sizes).argmax())
         figure = Figure(figsize=(9, 7), layout="constrained")
         parts = self.components(row)
         for axes, name in zip(figure.subplots(4, sharex=True), parts, strict=True):

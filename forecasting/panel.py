@@ -18,6 +18,7 @@ Value = TypeVar("Value")
 MIN_MATURITY = 4
 SPARSE_SHARE = 0.1
 MIN_SINCE_LAUNCH = 6
+_HASHED_SERIES = 4_096
 
 
 @dataclass(frozen=True, eq=False)
@@ -148,9 +149,10 @@ class Panel:
         digest = hashlib.sha256(repr((self.timeline, list(self.keys), self.values.shape)).encode())
         digest.update(self.ids.tobytes())
         for name, values in {"": self.values, **self.drivers}.items():
-            # NaN has many bit patterns, and zero has two.
-            canonical = np.where(np.isnan(values), np.nan, values + 0.0)
-            digest.update(name.encode() + canonical.tobytes())
+            digest.update(name.encode())
+            for block in np.array_split(values, len(values) // _HASHED_SERIES + 1):
+                # NaN has many bit patterns, and zero has two.
+                digest.update(np.where(np.isnan(block), np.nan, block + 0.0).tobytes())
         return digest.hexdigest()
 
 

@@ -16,6 +16,7 @@ from joblib import Parallel, cpu_count, delayed, effective_n_jobs
 from threadpoolctl import ThreadpoolController
 
 from rollcast.forecasting.errors import Failure
+from rollcast.forecasting.spilling import let_go
 
 log = logging.getLogger(__name__)
 
@@ -62,7 +63,9 @@ def _change_limits(change: Callable[[], None]) -> None:
 def map_threads(function: Callable[[Item], Value], items: Iterable[Item]) -> list[Value]:
     """For work that releases the interpreter lock: `nogil` kernels and TensorFlow graphs."""
     with ThreadPoolExecutor(cpu_count()) as pool:
-        return list(pool.map(function, items))
+        values = list(pool.map(function, items))
+    let_go()
+    return values
 
 
 def map_processes(

@@ -31,7 +31,6 @@ from rollcast.forecasting.series.oddities import oddity_findings
 from rollcast.forecasting.series.seasons import repeating_lag
 from rollcast.forecasting.series.table import forecast_table
 from rollcast.forecasting.settings import Settings
-from rollcast.forecasting.settings.credentials import in_one_line
 
 
 def prepare(ingested: Ingested, settings: Settings) -> tuple[Panel, Windows]:
@@ -90,7 +89,7 @@ def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Res
     failures: list[Finding] = []
     for name, fitted in forecaster.members.items():
         try:
-            forecasts[name] = fitted.forecast(panel, windows.horizon)
+            forecasts[name] = fitted.forecast(panel, windows.horizon).spilled()
         except NOT_THE_MODELS_FAULT:
             raise
         except Exception as error:
@@ -98,7 +97,7 @@ def reuse(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Res
             if not fitted.model.own_code or len(failures) == len(forecaster.members) - 1:
                 raise
             forecasts[name] = Forecast(np.full((len(panel), windows.horizon), np.nan))
-            failures.append(FailedModel(name, in_one_line(error)).finding())
+            failures.append(FailedModel.of(name, error).finding())
     result = _finished(forecaster, forecasts, panel, None, ingested, settings)
     return replace(result, findings=(*result.findings, *failures))
 
@@ -112,7 +111,7 @@ def _finished(
     settings: Settings,
 ) -> Result:
     """The members' forecasts as one, with the planners' overrides and all that was noticed."""
-    forecast = forecaster.combine(forecasts, panel)
+    forecast = forecaster.combine(forecasts, panel).spilled()
     findings = ingested.findings + hierarchy_of(panel).findings
     for old, new in key_renames(ingested.panel.keys).items():
         message = "The key column {old!r} is published as {new!r}: the output has its own."

@@ -16,7 +16,7 @@ from rollcast.forecasting.ingest.second_table import Source
 from rollcast.forecasting.models.effects.ranges import effect_ranges
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.planning.budget import against_budget
-from rollcast.forecasting.planning.parts import parts_table
+from rollcast.forecasting.planning.parts import parts_of
 from rollcast.forecasting.planning.quantiles import lead_time_table
 from rollcast.forecasting.planning.scenario import what_if
 from rollcast.forecasting.planning.spans import span_totals
@@ -24,6 +24,7 @@ from rollcast.forecasting.planning.sums import Sums
 from rollcast.forecasting.planning.workings import Workings
 from rollcast.forecasting.series.columns import BOUNDS, NUMBERS, quantile_columns
 from rollcast.forecasting.series.spans import MONTH, QUARTER, YEAR
+from rollcast.forecasting.series.table import period_table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -68,12 +69,12 @@ class Result:
     @cached_property
     def quarters_and_years(self) -> pd.DataFrame:
         """Actuals so far plus forecast, for each quarter and year that the horizon completes."""
-        return self._spans(QUARTER, YEAR)
+        return self.spans_table(QUARTER, YEAR)
 
     @cached_property
     def months(self) -> pd.DataFrame:
         """The same for calendar months, where periods are shorter than those."""
-        return self._spans(MONTH)
+        return self.spans_table(MONTH)
 
     @cached_property
     def lead_time(self) -> pd.DataFrame:
@@ -93,7 +94,16 @@ class Result:
     @cached_property
     def parts(self) -> pd.DataFrame:
         """Each forecast as base, season, each driver, holidays, reconciliation and planner."""
-        return parts_table(self.workings)
+        return self.parts_table()
+
+    def parts_table(self) -> pd.DataFrame:
+        """`parts`, made afresh and not kept."""
+        numbers = {"forecast": self.workings.forecast.mean, **self.wide_parts}
+        return period_table(self.workings.panel, numbers)
+
+    @cached_property
+    def wide_parts(self) -> dict[str, Floats]:
+        return parts_of(self.workings)
 
     @cached_property
     def effects(self) -> pd.DataFrame:
@@ -107,7 +117,8 @@ class Result:
         """
         return what_if(self.workings, scenario)
 
-    def _spans(self, *lengths: int) -> pd.DataFrame:
+    def spans_table(self, *lengths: int) -> pd.DataFrame:
+        """For spans of these numbers of months, made afresh and not kept."""
         settings = self.workings.settings
         summed = lengths if settings.adds_over_time else ()
         return span_totals(self._sums, summed, self._levels, year_start=settings.fiscal_year_start)

@@ -61,7 +61,8 @@ def train_on_cluster(
         return backtest.train(name, model, panel, windows, seed=seed)
     from rollcast.forecasting.evaluation import sharding
 
-    return compute(sharding.train, name, model, panel, windows, seed=seed)
+    trained = compute(sharding.train, name, model, panel, windows, seed=seed)
+    return trained.spilled() if isinstance(trained, Candidate) else trained
 
 
 def reuse_on_cluster(forecaster: Forecaster, ingested: Ingested, settings: Settings) -> Result:

@@ -2,8 +2,9 @@
 
 import logging
 import time
+import traceback
 from concurrent.futures import BrokenExecutor, CancelledError
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from rollcast.forecasting.parallel import one_blas_thread
 from rollcast.forecasting.series.columns import BOUNDS
 from rollcast.forecasting.series.drivers import as_planned
 from rollcast.forecasting.series.forecast import Forecast
+from rollcast.forecasting.settings.credentials import in_one_line, redacted
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +50,9 @@ class Candidate:
     future: Forecast
     seconds: float
 
+    def spilled(self) -> "Candidate":
+        return replace(self, backtest=self.backtest.spilled(), future=self.future.spilled())
+
     def past(self, rows: Ints) -> Forecast:
         """The lead-in and then the windows, for these rising rows."""
         scored, early = self.backtest[:, rows], len(self.lead_in.mean)
@@ -64,8 +69,7 @@ class FailedModel:
 
     @classmethod
     def of(cls, name: str, error: Exception) -> "FailedModel":
-        kind = "" if isinstance(error, Failure) else f"{type(error).__name__}: "
-        return cls(name, f"{kind}{error}")
+        return cls(name, redacted(str(error)) if isinstance(error, Failure) else in_one_line(error))
 
     def finding(self) -> Finding:
         said = "{model} failed: {why}."
@@ -109,7 +113,7 @@ def train(
         except NOT_THE_MODELS_FAULT:
             raise
         except Exception as error:
-            log.debug("%s failed", name, exc_info=True)
+            log.debug("%s failed: %s", name, redacted(traceback.format_exc()))
             # The lead-in has less history than a scored window, so a model may do without it.
             if window >= lead_ins:
                 return FailedModel.of(name, error)
@@ -119,7 +123,7 @@ def train(
     if not len(past.mean) and future.quantiles is not None:
         past = future.at_levels(BACKTEST_LEVELS)[None][:0]
     seconds = time.perf_counter() - started
-    return Candidate(name, fitted, past, lead_in, rows, future, seconds)
+    return Candidate(name, fitted, past, lead_in, rows, future, seconds).spilled()
 
 
 def _unknown(*shape: int) -> Forecast:

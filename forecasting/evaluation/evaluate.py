@@ -34,6 +34,7 @@ from rollcast.forecasting.series.columns import BOUNDS, INTERVALS, KEY_SUFFIX, N
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.series.limits import member_within_limits, within_limits
+from rollcast.forecasting.spilling import let_go, spilled
 
 BLEND = "blend"
 GUIDES = ("pretrained", "drivers+pretrained")
@@ -84,7 +85,7 @@ class Evaluation:
 
     @cached_property
     def actuals(self) -> Floats:
-        return self.windows.actuals(self.panel)
+        return spilled(self.windows.actuals(self.panel))
 
     @cached_property
     def scales(self) -> Floats:
@@ -195,7 +196,8 @@ def evaluate(
     guide = _guide(candidates, panel, windows)
     panel.forget()
     means, reference = np.full((2, *guide.backtest.mean.shape), np.nan)
-    unreconciled = np.empty_like(means) if hierarchy_of(panel).totals else means
+    has_totals = hierarchy_of(panel).totals > 0
+    unreconciled = np.empty_like(means) if has_totals else means
     widths, actuals = np.empty_like(means), windows.actuals(panel)
     within = {percent: np.empty(means.shape, bool) for percent in INTERVALS}
     earlier = []
@@ -208,10 +210,12 @@ def evaluate(
             within[percent][window] = inside(*forecast.interval(percent), actuals[window])
         low, high = forecast.interval(NARROW)
         means[window], widths[window] = forecast.mean, high - low
+        del forecast, low, high
     forecaster = replace(
         _learnt(candidates, guide, means, windows, panel),
         step_correlation=step_correlation(actuals - means, widths, panel),
     )
+    means = spilled(means)
     return Evaluation(
         panel,
         windows,
@@ -221,8 +225,8 @@ def evaluate(
         tuple(earlier),
         means,
         within,
-        reference,
-        unreconciled,
+        spilled(reference),
+        spilled(unreconciled) if has_totals else means,
         forecaster,
     )
 
@@ -263,10 +267,12 @@ def _learnt(
         for window in range(earlier):
             blends[window] = blend.combine([member[window] for member in members], sample).mean
         gate = Gate.learn(Forecast(blends), members[candidates.index(guide)][:earlier])
+    intervals = LevelIntervals.learn(means, guide.backtest, windows, past)
+    let_go()
     return Forecaster(
         members={candidate.name: candidate.fitted for candidate in candidates},
         blend=blend,
-        intervals=LevelIntervals.learn(means, guide.backtest, windows, past),
+        intervals=intervals,
         horizon=windows.horizon,
         step_correlation=np.empty(0),
         guide=guide.name if gate else guide.fitted,

@@ -32,11 +32,7 @@ def read_file(file: SourceFile, settings: DataSettings) -> tuple[Table, int]:
         for key, text in file.partition_values.items()
         if folded(key) not in present
     ]
-    labels = {folded(name) for name in (*(settings.time or ()), *(settings.keys or ()))}
-    columns = [
-        c if folded(c.name) in labels else _spelled_out(c) for c in (*partitions, *table.columns)
-    ]
-    return replace(table, columns=columns), size
+    return replace(table, columns=[*partitions, *table.columns]), size
 
 
 def content_of(file: SourceFile) -> bytes:
@@ -59,13 +55,6 @@ def wanted_columns(file: SourceFile, settings: DataSettings) -> set[str]:
 def _constant(name: str, text: str, length: int) -> Column:
     cells = pa.DictionaryArray.from_arrays(np.zeros(length, np.int32), [text], safe=False)
     return Column(name, pa.chunked_array([cells]))
-
-
-def _spelled_out(column: Column) -> Column:
-    """Only keys and periods may stay a dictionary: they are never searched or parsed by row."""
-    if not pa.types.is_dictionary(column.cells.type):
-        return column
-    return replace(column, cells=column.cells.cast(pa.large_string()))
 
 
 def _fetch_and_read(file: SourceFile, settings: DataSettings) -> Table:

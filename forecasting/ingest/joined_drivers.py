@@ -70,7 +70,7 @@ def with_joined_drivers(ingested: Ingested, settings: DataSettings) -> Ingested:
         panel=replace(panel, drivers=without_empty_future(panel)),
         findings=(*ingested.findings, *unmatched),
         pinned=ingested.pinned | {"drivers": settings.drivers},
-        joined=pd.DataFrame({c.name: c.cells.to_pandas() for c in kept}),
+        joined=pd.DataFrame({c.name: c.plain_cells.to_pandas() for c in kept}),
     )
 
 

@@ -52,7 +52,7 @@ def _dividers(table: Table) -> tuple[Ints, dict[int, str]]:
     for column in reversed(measures):
         if not len(rows) or not column.is_text:
             return rows[:0], {}
-        cells = pc.utf8_trim_whitespace(column.cells.take(rows)).fill_null("")
+        cells = pc.utf8_trim_whitespace(column.take(rows).plain_cells).fill_null("")
         rows = rows[np.asarray(pc.is_in(cells, pa.array(["", column.name], cells.type)))]
     if not len(rows):
         return rows, {}

@@ -57,7 +57,7 @@ def find_totals(values: Floats, keys: pd.DataFrame) -> Bools:
 def without_subtotal_rows(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:
     """Where the column that marks them is no key, they would be added to their own parts."""
     for column in rows.spare_texts:
-        marked = pc.match_substring_regex(column.cells, _SUBTOTAL, ignore_case=True)
+        marked = pc.match_substring_regex(column.plain_cells, _SUBTOTAL, ignore_case=True)
         if 0 < (pc.sum(marked).as_py() or 0) <= len(rows.table) / 2:
             row = pc.index(marked, True).as_py()
             raise Refusal(
@@ -84,7 +84,8 @@ def without_subtotal_rows(rows: Rows, amounts: Floats) -> tuple[Rows, Floats]:
 
 
 def _marks_totals(column: Column) -> bool:
-    marked = pc.match_substring_regex(column.cells, f"{_NO_KEY}|^{_LABEL}:?$", ignore_case=True)
+    pattern = f"{_NO_KEY}|^{_LABEL}:?$"
+    marked = pc.match_substring_regex(column.plain_cells, pattern, ignore_case=True)
     return bool(column.cells.null_count or pc.any(marked).as_py())
 
 

@@ -105,7 +105,7 @@ def _melt(
     An empty cell is like an absent row. Also returns the row that each one came from.
     """
     numeric = all(column.is_numeric for column in across)
-    parts = [column.cells.drop_null() for column in across]
+    parts = [column.plain_cells.drop_null() for column in across]
     cells = end_to_end([part.cast(pa.float64(), safe=False) if numeric else part for part in parts])
     source = np.concatenate([pc.indices_nonzero(c.cells.is_valid()) for c in across], dtype=int)
     by_row = np.argsort(source, kind="stable")

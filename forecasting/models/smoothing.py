@@ -29,12 +29,14 @@ class Smoother(Model):
         """
 
     def forecast(self, state: State, panel: Panel, horizon: int) -> Floats:
-        def part(rows: slice) -> Floats:
-            values = mended(panel.values[rows], season=panel.season)
-            return self.extend(values, panel.timeline, horizon, variants=False)[:, 0]
+        forecasts = np.empty((len(panel), horizon))
 
-        parts = chunks(len(panel), max(CHUNK_CELLS // max(panel.length, 1), 1))
-        return np.concatenate(map_threads(part, parts))
+        def fill(rows: slice) -> None:
+            values = mended(panel.values[rows], season=panel.season)
+            forecasts[rows] = self.extend(values, panel.timeline, horizon, variants=False)[:, 0]
+
+        map_threads(fill, chunks(len(panel), max(CHUNK_CELLS // max(panel.length, 1), 1)))
+        return forecasts
 
 
 @fast_kernel

@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from rollcast.forecasting.arrays import Floats, ratio
 from rollcast.forecasting.evaluation.reconcile import RECONCILIATION, reconcile
@@ -24,16 +23,16 @@ from rollcast.forecasting.series.forecast import BASE, Forecast
 from rollcast.forecasting.series.hierarchy import hierarchy_of
 from rollcast.forecasting.series.limits import PLANNER
 from rollcast.forecasting.series.seasons import classical
-from rollcast.forecasting.series.table import period_table
 from rollcast.forecasting.series.usual import CATEGORY, kind_of, usual_level
+from rollcast.forecasting.spilling import spilled
 
 SEASON, HOLIDAYS = "season", "holidays"
 _OWN = ("period", "forecast", "level", BASE, SEASON, HOLIDAYS, RECONCILIATION, PLANNER)
 SEASONS_AVERAGED = 6
 
 
-def parts_table(workings: Workings) -> pd.DataFrame:
-    """A row for each live series and period. A total's parts are the sums of its series'."""
+def parts_of(workings: Workings) -> dict[str, Floats]:
+    """Each is (series, horizon). A total's parts are the sums of its series'."""
     panel, final = workings.panel, workings.forecast.mean
     hierarchy, states = hierarchy_of(panel), workings.forecaster.members.values()
     effects = next((f.state[EFFECTS] for f in states if EFFECTS in f.state), None)
@@ -52,8 +51,8 @@ def parts_table(workings: Workings) -> pd.DataFrame:
     idle = comings_and_goings(panel)[0][:, None] & (final[hierarchy.bottom] == 0)
     idle |= ~panel.live[hierarchy.bottom, None]
     for name, part in parts.items():
-        parts[name] = hierarchy.add_up(np.where(idle, 0, part[hierarchy.bottom]))
-    return period_table(panel, {"forecast": final, **parts})
+        parts[name] = spilled(hierarchy.add_up(np.where(idle, 0, part[hierarchy.bottom])))
+    return parts
 
 
 def _without_each(workings: Workings, effects: State | None) -> Iterator[tuple[str, Panel]]:

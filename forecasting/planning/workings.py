@@ -15,6 +15,7 @@ from rollcast.forecasting.planning.overrides import apply_overrides
 from rollcast.forecasting.series.forecast import Forecast
 from rollcast.forecasting.series.limits import within_limits
 from rollcast.forecasting.settings import Settings
+from rollcast.forecasting.spilling import let_go, spilled
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,9 @@ class Workings:
 
     @cached_property
     def blended(self) -> Floats:
-        return self.forecaster.blended(self.members, self.panel).mean
+        mean = spilled(self.forecaster.blended(self.members, self.panel).mean)
+        let_go()
+        return mean
 
     def blended_with(self, other: Panel) -> Floats:
         """`other` is the panel with another future: other drivers, or no calendar."""

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.decomposition import Decomposition
 from rollcast.forecasting.evaluation.fallback import FALLBACK
 from rollcast.forecasting.publishing.attention import needing_attention
@@ -26,13 +27,17 @@ from rollcast.forecasting.publishing.layout import (
     REPORT,
     SPANS_CSV,
     WORKBOOK,
+    About,
     read_detail,
+    write_detail,
     write_details,
 )
 from rollcast.forecasting.publishing.summary import Summary
 from rollcast.forecasting.publishing.track_record import TrackRecord, score_earlier
 from rollcast.forecasting.result import Result
 from rollcast.forecasting.series.hierarchy import hierarchy_of
+from rollcast.forecasting.series.spans import MONTH, QUARTER, YEAR
+from rollcast.forecasting.spilling import let_go
 from rollcast.forecasting.tables.formats import replacing, write_table
 
 # Excel is slow to write and to open, so each sheet of a large panel holds its largest series.
@@ -59,6 +64,7 @@ def write_contents(
     from rollcast.forecasting.publishing.workbook import write_workbook
 
     panel = result.panel
+    let_go()
     publications = read_earlier(earlier, panel)
     record = score_earlier(publications, panel)
     attention = needing_attention(result, publications)
@@ -70,38 +76,23 @@ def write_contents(
     changes = changes_since(compared[-1], result.workings) if compared else pd.DataFrame()
     contents = Summary(name, float(total.sum()), record, attention, backtest, findings, changes)
 
-    others = {
-        SPANS_CSV: result.quarters_and_years,
-        MONTHS_CSV: result.months,
-        LEAD_TIME_CSV: result.lead_time,
-        BUDGET_CSV: result.budget,
-        EFFECTS_CSV: result.effects,
-        CHANGES_CSV: changes,
-    }
-    others = {file: table for file, table in others.items() if len(table)}
-    tables = {FORECAST_PARQUET: result.table, FORECAST_CSV: result.table, PARTS_CSV: result.parts}
-    first = panel.future(1).tolist()[0]
-    about = {
-        "keys": result.key_columns,
-        "frequency": panel.timeline.frequency,
-        "cutoff": panel.timeline.name(panel.length - 1),
-        "first_period": first if isinstance(first, int) else first.isoformat(),
-        "horizon": result.horizon,
-        "total": total.tolist() if result.addable else [],
-    }
-    reference = FALLBACK.predict(result.workings.panel, result.horizon)[panel.live]
-    details = backtest.details | {
-        "attention": attention.listed.drop(columns=["row", "fields"]),
-        **{Path(file).stem: table for file, table in others.items()},
-        **assumptions(result.workings),
-        "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
-        "track_record": record.sums,
-    }
+    # One at a time: with many series, each is a large share of the run's memory.
+    _write_with_detail(folder / SPANS_CSV, result.spans_table(QUARTER, YEAR))
+    _write_with_detail(folder / MONTHS_CSV, result.spans_table(MONTH))
+    _write_with_detail(folder / LEAD_TIME_CSV, result.lead_time)
+    _write_with_detail(folder / BUDGET_CSV, result.budget)
+    _write_with_detail(folder / EFFECTS_CSV, result.effects)
+    _write_with_detail(folder / CHANGES_CSV, changes)
+    write_details(folder, _about(result, total), _details(result, contents))
     # Arrow writes without the interpreter lock, which the workbook and the report need.
     aside = ThreadPoolExecutor(1)
     try:
-        writes = [aside.submit(write_table, t, folder / f) for f, t in (tables | others).items()]
-        write_details(folder, about, details)
+        writes = [
+            aside.submit(write_table, result.parts_table(), folder / PARTS_CSV),
+            aside.submit(write_table, result.table, folder / FORECAST_PARQUET),
+            aside.submit(write_table, result.table, folder / FORECAST_CSV),
+        ]
+        let_go()
         write_workbook(folder, folder / WORKBOOK, table=result.table, max_cells=SHEET_CELLS)
         write_report(folder / REPORT, result, contents, publications, decomposition)
         for write in writes:
@@ -109,6 +100,38 @@ def write_contents(
     finally:
         aside.shutdown(cancel_futures=True)
     return contents
+
+
+def _write_with_detail(file: Path, table: pd.DataFrame) -> None:
+    """As CSV for people, and exactly for later runs. An empty table is left out."""
+    if len(table):
+        with ThreadPoolExecutor(1) as aside:
+            written = aside.submit(write_table, table, file)
+            write_detail(file.parent, file.stem, table)
+            written.result()
+
+
+def _about(result: Result, total: Floats) -> About:
+    panel = result.panel
+    first = panel.future(1).tolist()[0]
+    return About(
+        keys=result.key_columns,
+        frequency=panel.timeline.frequency,
+        cutoff=panel.timeline.name(panel.length - 1),
+        first_period=first if isinstance(first, int) else first.isoformat(),
+        horizon=result.horizon,
+        total=total.tolist() if result.addable else [],
+    )
+
+
+def _details(result: Result, contents: Summary) -> dict[str, pd.DataFrame]:
+    reference = FALLBACK.predict(result.workings.panel, result.horizon)[result.panel.live]
+    return contents.backtest.details | {
+        "attention": contents.attention.listed.drop(columns=["row", "fields"]),
+        **assumptions(result.workings),
+        "seasonal_naive": pd.DataFrame({"forecast": reference.ravel()}),
+        "track_record": contents.track_record.sums,
+    }
 
 
 def read_track_record(folder: Path) -> TrackRecord:

@@ -41,13 +41,15 @@ class About(Record):
     total: list[float]
 
 
-def write_details(folder: Path, about: dict[str, Any], tables: dict[str, pd.DataFrame]) -> None:
-    if undeclared := about.keys() - About.model_fields:
-        raise TypeError(f"About does not declare {sorted(undeclared)}")
-    (folder / DETAILS).mkdir(exist_ok=True)
-    About(**about).write(folder / DETAILS / "about.json")
+def write_details(folder: Path, about: About, tables: dict[str, pd.DataFrame]) -> None:
     for name, table in tables.items():
-        table.to_parquet(folder / DETAILS / f"{name}.parquet", index=False)
+        write_detail(folder, name, table)
+    about.write(folder / DETAILS / "about.json")
+
+
+def write_detail(folder: Path, name: str, table: pd.DataFrame) -> None:
+    (folder / DETAILS).mkdir(exist_ok=True)
+    table.to_parquet(folder / DETAILS / f"{name}.parquet", index=False)
 
 
 def read_about(folder: Path) -> dict[str, Any]:

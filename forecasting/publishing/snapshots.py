@@ -36,7 +36,9 @@ def save_snapshot(panel: Panel, file: Path, sources: Sequence[Path]) -> None:
 
 def load_snapshot(file: Path) -> Panel:
     try:
-        table = pd.read_parquet(file)
+        # Keys stay coded: spelled out, they are the largest part of the table.
+        table = pd.read_parquet(file, read_dictionary=pyarrow.parquet.read_schema(file).names)
+        pa.default_memory_pool().release_unused()
     except (OSError, ValueError):
         table = pd.DataFrame()
     if (settings := snapshot_settings(table)) is not None:

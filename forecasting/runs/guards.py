@@ -8,6 +8,7 @@ import pandas as pd
 from rollcast.forecasting.arrays import Bools, Floats, ratio
 from rollcast.forecasting.findings import Finding
 from rollcast.forecasting.panel import Panel
+from rollcast.forecasting.parallel import in_blocks
 from rollcast.forecasting.runs.surprise import (
     MARGINS,
     Expectation,
@@ -49,11 +50,10 @@ def compare(
         return Comparison((f"The key columns were {names[0]} and are now {names[1]}.",))
     rows = old.rows_in(new.ids)
     present = (rows >= 0) & (new.counts[rows] > 0)
-    before, shared = old.take(present), new.take(rows[present])
     start = int(new.timeline.columns(old.periods[:1])[0])
     overlap = slice(max(start, 0), max(min(start + old.length, new.length), start, 0))
     seen = np.full(new.values.shape, np.nan)
-    seen[rows[present], overlap] = before.values[:, overlap.start - start : overlap.stop - start]
+    seen[rows[present], overlap] = old.values[present, overlap.start - start : overlap.stop - start]
     gone = old.live & ~present
 
     # The last delivery is judged by what was expected of it, so that it can be corrected.
@@ -64,19 +64,18 @@ def compare(
         _gone(old, gone),
         start + old.length > new.length
         and f"The data ends at {last_period(new)}, and last time at {last_period(old)}.",
-        _shortened(before, shared),
+        _shortened(old.counts[present].sum(), new.counts[rows[present]].sum()),
         _rescaled(seen[:, :settled], new.values[:, :settled], new),
     ]
     judged = np.flatnonzero(~excused) if excused is not None and excused.any() else slice(None)
     if not any(faults) and len(latest := new.take(judged)):
         given = latest, expected.take(judged), seen[judged]
         faults += [surprises(*given, absent_is_zero=absent_is_zero, margins=margins)]
-    restated = ~np.isclose(seen, new.values, rtol=1e-9, atol=0) & ~np.isnan(seen)
     changes = [
         _counted("series_gone", old, gone, "are no longer in the data"),
-        _counted("series_ended", before, before.live & ~shared.live, "have ended"),
+        _counted("series_ended", old, present & old.live & ~new.live[rows], "have ended"),
         _counted("series_new", new, new.rows_in(old.ids) < 0, "are new"),
-        _counted("series_restated", new, restated.any(axis=1), "have restated history"),
+        _counted("series_restated", new, _restated(seen, new.values), "have restated history"),
     ]
     return Comparison(tuple(fault for fault in faults if fault), tuple(filter(None, changes)))
 
@@ -122,17 +121,27 @@ def _gone(old: Panel, gone: Bools) -> str | None:
     )
 
 
-def _shortened(old: Panel, new: Panel) -> str | None:
+def _shortened(had: int, has: int) -> str | None:
     # By count, so that an export of the last 36 months passes as its window moves on.
-    had, has = old.counts.sum(), new.counts.sum()
     if has >= MIN_HISTORY_KEPT * had:
         return None
     return f"The history is shorter: the same series had {had:,} observations and now have {has:,}."
 
 
+def _restated(earlier: Floats, later: Floats) -> Bools:
+    def of_block(rows: slice) -> Bools:
+        same = np.isclose(earlier[rows], later[rows], rtol=1e-9, atol=0) | np.isnan(earlier[rows])
+        return np.asarray(~same.all(axis=1))
+
+    return np.concatenate(in_blocks(of_block, len(later)))
+
+
 def _rescaled(earlier: Floats, later: Floats, panel: Panel) -> str | None:
-    both = ~np.isnan(earlier + later)
-    factors = ratio(np.abs(later).sum(axis=1, where=both), np.abs(earlier).sum(axis=1, where=both))
+    def of_block(rows: slice) -> Floats:
+        both = ~np.isnan(earlier[rows] + later[rows])
+        return ratio(*(np.abs(values[rows]).sum(axis=1, where=both) for values in (later, earlier)))
+
+    factors = np.concatenate(in_blocks(of_block, len(later)))
     moved = (factors > RESCALED) | (factors < 1 / RESCALED)
     if not _many(moved, np.isfinite(factors).sum()):
         return None

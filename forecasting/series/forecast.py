@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rollcast.forecasting.arrays import Floats
+from rollcast.forecasting.spilling import spilled
 
 BASE = "base"
 
@@ -101,6 +102,9 @@ class Forecast:
             return raised
         quantiles = np.maximum(self.quantiles, floor[..., None])
         return replace(raised, quantiles=quantiles, levels=self.levels)
+
+    def spilled(self) -> "Forecast":
+        return self._each(spilled, spilled)
 
     def __getitem__(self, index: Any) -> "Forecast":
         return self._each(lambda values: values[index], lambda quantiles: quantiles[index])

@@ -66,7 +66,11 @@ def _header_parts(label: object) -> list[str]:
 def _cells(series: pd.Series) -> pa.ChunkedArray:
     if isinstance(series.dtype, pd.CategoricalDtype):
         codes = series.cat.codes.to_numpy()
-        return _cells(series.cat.categories.to_series()).take(pa.array(codes, mask=codes < 0))
+        indices = pa.array(codes, pa.int32(), mask=codes < 0)
+        entries = _cells(series.cat.categories.to_series())
+        if not Column("", entries).is_text:
+            return entries.take(indices)
+        return pa.chunked_array([pa.DictionaryArray.from_arrays(indices, entries.combine_chunks())])
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.start_time
     if isinstance(series.dtype, pd.DatetimeTZDtype):

@@ -120,7 +120,7 @@ def read_numbers(
                     np.nan,
                     values,
                 )
-        if (beyond := np.abs(values) > LARGEST).any():
+        if (beyond := (values > LARGEST) | (values < -LARGEST)).any():
             raise _not_a_number(table, column, int(beyond.argmax()), "is infinite or too large")
         rows.append(values)
     return replace(read, values=rows[0][None] if len(rows) == 1 else np.array(rows))
@@ -137,10 +137,10 @@ def _plain(column: Column, decimal: DecimalMark | None) -> Numbers | None:
             "." in text and not re.fullmatch(_GRAMMARS["comma"], text) for text in column.sample
         ):
             decimal = "point"
-        elif pc.any(pc.match_substring(column.cells, ".")).as_py():
+        elif pc.any(pc.match_substring(column.plain_cells, ".")).as_py():
             return None
     try:
-        return Numbers(column.cells.cast(pa.float64()).to_numpy(), decimal)
+        return Numbers(column.plain_cells.cast(pa.float64()).to_numpy(), decimal)
     except pa.ArrowInvalid:
         return None
 

@@ -58,6 +58,12 @@ class Column:
         kinds = pa.types.is_integer, pa.types.is_floating, pa.types.is_decimal, pa.types.is_boolean
         return any(is_kind(self.cells.type) for is_kind in kinds)
 
+    @property
+    def plain_cells(self) -> pa.ChunkedArray:
+        """For Arrow's functions of text, which take no dictionary. It may be many times larger."""
+        is_coded = pa.types.is_dictionary(self.cells.type)
+        return self.cells.cast(pa.large_string()) if is_coded else self.cells
+
     @cached_property
     def coded(self) -> Coded:
         """Padding is removed, and an empty cell is the text ''."""

@@ -119,13 +119,9 @@ def _past_forecasts(views: Views, rows: Ints, origin: int) -> Iterator[Line]:
 
 def _explanations(views: Views, decomposition: Decomposition | None, rows: Ints) -> Iterator[Line]:
     result, panel = views.result, views.result.panel
-    # After the keys come the period and the forecast.
-    for name, part in result.parts.iloc[:, panel.keys.shape[1] + 2 :].items():
-        if part.dtype.kind == "f" and part.any():
-            wide = np.full((len(panel), result.horizon), np.nan)
-            wide[panel.live] = part.to_numpy().reshape(-1, result.horizon)
-            label = _PARTS.get(str(name), str(name))
-            yield Line("part", views.pick(wide, rows), panel.length, label)
+    for name, part in result.wide_parts.items():
+        if (live := np.where(panel.live[:, None], part, np.nan))[panel.live].any():
+            yield Line("part", views.pick(live, rows), panel.length, _PARTS.get(name, name))
     for name, driver in list(panel.drivers.items())[:DRIVERS_SHOWN]:
         each = np.broadcast_to(driver, (len(panel), driver.shape[1]))
         total = driver if len(driver) == 1 else np.nan

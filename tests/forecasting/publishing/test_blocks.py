@@ -38,6 +38,22 @@ def test_the_size_of_a_block_changes_no_figure(tmp_path, monkeypatch, levels):
         pd.testing.assert_frame_equal(in_pieces, whole, rtol=1e-10)
 
 
+@pytest.mark.parametrize("levels", [[], ["region"]])
+def test_arrays_that_wait_on_disk_change_no_published_file(tmp_path, monkeypatch, levels):
+    def tables(least_bytes):
+        monkeypatch.setattr("rollcast.forecasting.spilling.LEAST_BYTES", least_bytes)
+        folder = tmp_path / str(least_bytes)
+        result, _ = publish(folder, tidy(uneven_panel()), levels=levels, quantiles=[0.9])
+        for table in (result.table, result.parts, result.quarters_and_years):
+            table.loc[0, "forecast"] = 0
+        files = {file.name: file.read_text() for file in folder.glob("*.csv")}
+        return result.workings.forecast.mean.flags.writeable, files
+
+    (in_memory, expected), (also_in_memory, found) = tables(10**9), tables(1)
+    assert (in_memory, also_in_memory, len(found)) == (True, False, 3)
+    assert found == expected
+
+
 def test_a_snapshot_of_many_blocks_holds_every_value(tmp_path, monkeypatch):
     monkeypatch.setattr("rollcast.forecasting.publishing.snapshots.BLOCK_ROWS", 200)
     save_snapshot(panel := uneven_panel(), tmp_path / "snapshot.parquet", [])
