@@ -18,6 +18,7 @@ from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_processes
 from rollcast.forecasting.series.columns import series_names
 from rollcast.forecasting.series.gaps import fill_gaps
+from rollcast.forecasting.settings.credentials import in_one_line
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +80,7 @@ class Called(Model):
         except MemoryError:
             raise
         except (Exception, SystemExit) as error:
-            return f"{type(error).__name__}: {error}"
+            return in_one_line(error)
         if forecast.size != horizon:
             return f"a forecast of length {forecast.size}, where {horizon} was asked for"
         return forecast.ravel()

@@ -18,6 +18,7 @@ from rollcast.forecasting.models.protocol import Model, State
 from rollcast.forecasting.panel import Panel
 from rollcast.forecasting.parallel import map_processes
 from rollcast.forecasting.series.gaps import fill_gaps
+from rollcast.forecasting.settings.credentials import in_one_line
 from rollcast.forecasting.timeline import Timeline
 
 log = logging.getLogger(__name__)
@@ -190,4 +191,4 @@ def _attempt(work: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     except MemoryError:
         raise
     except Exception as error:
-        return f"{type(error).__name__}: {error}"
+        return in_one_line(error)

@@ -155,3 +155,30 @@ def test_a_file_beside_the_project_is_found_and_editing_it_counts_as_a_change(ow
     assert read_inputs(project.settings()).digest == before
     own_file.write_text(own_file.read_text().replace("mean()", "median()"))
     assert read_inputs(project.settings()).digest != before
+
+
+def logs_in(history, horizon, *, fails_for):
+    if history.name in fails_for:
+        raise OSError("postgresql://anna:hunter22@warehouse refused the login")
+    return np.zeros(horizon)
+
+
+class LogsIn(Model):
+    name = "logs_in"
+
+    def forecast(self, state, panel, horizon):
+        raise OSError("postgresql://anna:hunter22@warehouse refused the login")
+
+
+NAMES = PANEL.keys.iloc[:, 0].tolist()
+
+
+@pytest.mark.parametrize(
+    "choice", [LogsIn, partial(logs_in, fails_for=NAMES), partial(logs_in, fails_for=NAMES[:1])]
+)
+def test_a_password_in_a_model_s_error_is_neither_reported_nor_logged(choice, caplog):
+    caplog.set_level("DEBUG", "rollcast")
+    trained = train("own", build(choice), PANEL, Windows((36,), 3), seed=0)
+    said = caplog.text + (trained.finding().message if isinstance(trained, FailedModel) else "")
+    assert "@warehouse refused the login" in said
+    assert "hunter22" not in said
