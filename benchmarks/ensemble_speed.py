@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from benchmarks.harness import put_in_docs
 from benchmarks.panels import data_file
 from rollcast.forecasting.arrays import Floats
 from rollcast.forecasting.interpolation import linear
@@ -98,12 +99,11 @@ def main() -> None:
 
     curves = {points: linear(scaled, points=points) for points in (0, 17)}
     ours = {points: _timed(partial(stacked, curves[points], points + 1)) for points in curves}
-    print(
-        f"Peak memory, stacked: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.2f} GB"
-    )
-    print(f"Keras is {len(sample)} random members of {design.members}, scaled up.\n")
-    print("| points | stacked, s | Keras loop, s | ratio | ratio in CPU time | median difference |")
-    print("|---|---|---|---|---|---|")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    lines = [
+        "| points | stacked, s | Keras loop, s | ratio | ratio in CPU time | median difference |",
+        "|---|---|---|---|---|---|",
+    ]
     for points, ((shape, paths), seconds) in ours.items():
         density = points + 1
         options = {"windows": windows, "density": density, "shape": shape}
@@ -112,10 +112,13 @@ def main() -> None:
         )
         stock, spent = zip(*(_timed(partial(loop, number)) for number in sample), strict=True)
         wall, cpu = np.mean(spent, axis=0) * design.members
-        print(
+        lines.append(
             f"| {points} | {seconds[0]:.1f} | {wall:.0f} | {wall / seconds[0]:.0f} "
             f"| {cpu / seconds[1]:.0f} | {np.median(np.abs(paths[sample] - stock)):.0e} |"
         )
+    print(text := "\n".join([*lines, "", f"The stacked run peaked at {peak:.2f} GB."]))
+    if arguments == parser.parse_args([]):
+        put_in_docs(ensemble_speed=text)
 
 
 if __name__ == "__main__":

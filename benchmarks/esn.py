@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import ask_peer, markdown
+from benchmarks.harness import ask_peer, markdown, put_in_docs
 from benchmarks.panels import data_file
 from rollcast.forecasting.models.esn import Search, try_settings
 from rollcast.forecasting.models.reservoir import BIAS_SCALE, LINKS, Reservoir
@@ -46,7 +46,10 @@ def main() -> None:
     options = parser.parse_args()
     with threadpool_limits(1):
         errors, times = zip(*(compare(name, options.seed) for name in options.series), strict=True)
-    print(markdown(pd.concat(errors), 3), markdown(pd.DataFrame(times), 3), sep="\n\n")
+    tables = {"esn": markdown(pd.concat(errors), 3), "esn_speed": markdown(pd.DataFrame(times), 3)}
+    print(*tables.values(), sep="\n\n")
+    if options == parser.parse_args([]):
+        put_in_docs(**tables)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from benchmarks.meter import SIZES, Cost, measured, print_heading, print_row, watched
+from benchmarks.meter import SIZES, Cost, measured, record, watched
 from benchmarks.workloads import DATABASE, DATABASE_VARIABLE, WORKLOADS, long_hourly, write_project
 from tests.deployments.served import Served, served
 from tests.processes import ROLLCAST
@@ -42,7 +42,7 @@ def main() -> None:
     parser.add_argument("names", nargs="*", default=list(workloads))
     names = parser.parse_args().names
     ways = ("Python", "command", "served")
-    print_heading("usual size", *(f"{way}, {unit}" for way in ways for unit in ("s", "GB")))
+    headings = ["usual size", *(f"{way}, {unit}" for way in ways for unit in ("s", "GB"))]
     with TemporaryDirectory() as scratch:
         root = Path(scratch)
         variables = {DATABASE_VARIABLE: f"sqlite:///{root / DATABASE}"}
@@ -61,7 +61,7 @@ def main() -> None:
                 files[folder.name] = file
             with served(root, *files.values(), **variables) as server:
                 flows = [served_run(server, project) for project in files]
-            print_row(str(workloads[name].__doc__), python, command, flows)
+            record("features", headings, str(workloads[name].__doc__), python, command, flows)
 
 
 if __name__ == "__main__":

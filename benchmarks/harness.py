@@ -50,8 +50,14 @@ def markdown(table: pd.DataFrame, digits: int = 4) -> str:
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in rows)
 
 
+def in_docs(name: str) -> str:
+    """What stands between `<!-- name -->` and `<!-- end -->` in the manual."""
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    return manual.partition(f"<!-- {name} -->\n")[2].partition("<!-- end -->")[0]
+
+
 def put_in_docs(**tables: str) -> None:
-    """Replace what stands between `<!-- name -->` and `<!-- end -->` in the manual."""
+    """Replace what `in_docs` gives for each name."""
     for page in (ROOT / "docs").glob("*.md"):
         text = page.read_text()
         for name, table in tables.items():

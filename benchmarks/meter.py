@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks.harness import in_docs, put_in_docs
 from tests.processes import clean_environment
 
 SIZES = (1, 10)
@@ -46,14 +47,16 @@ def measured(folder: Path, *command: str, **variables: str) -> Cost:
     return cost
 
 
-def print_heading(*titles: str) -> None:
-    print(f"\n| {' | '.join(titles)} |\n|---|{'--:|' * (len(titles) - 1)}")
+def record(table: str, headings: Sequence[str], title: str, *pairs: Sequence[Cost]) -> None:
+    """Print a row, and put it in that table of the manual, whose other rows stay.
 
-
-def print_row(title: str, *pairs: Sequence[Cost]) -> None:
-    """Each pair is a cost at the usual size and at ten times that."""
+    Each pair is a cost at the usual size and at ten times that.
+    """
     cells = [
         f"{small.seconds:.1f} → {large.seconds:.1f} | {small.gigabytes:.1f} → {large.gigabytes:.1f}"
         for small, large in pairs
     ]
-    print(f"| {title} | {' | '.join(cells)} |", flush=True)
+    print(row := f"| {title} | {' | '.join(cells)} |", flush=True)
+    rows = {line.split(" | ")[0]: line for line in [*in_docs(table).splitlines()[2:], row]}
+    head = [f"| {' | '.join(headings)} |", f"|---|{'--:|' * (len(headings) - 1)}"]
+    put_in_docs(**{table: "\n".join([*head, *rows.values()])})

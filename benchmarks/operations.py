@@ -7,7 +7,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.features import served_run
-from benchmarks.meter import SIZES, Cost, measured, print_heading, print_row
+from benchmarks.meter import SIZES, Cost, measured, record
 from benchmarks.workloads import sales, saved, tidy, write_project
 from tests.deployments.served import served
 from tests.processes import ROLLCAST
@@ -110,9 +110,9 @@ def main() -> None:
             with TemporaryDirectory() as scratch:
                 (folder := Path(scratch, "sales")).mkdir()
                 costs.append(dict(part(folder, times)))
-        print_heading(str(part.__doc__), "seconds", "GB")
+        table, headings = f"cost of {part.__name__}", [str(part.__doc__), "seconds", "GB"]
         for title in costs[0]:
-            print_row(title, [sized[title] for sized in costs])
+            record(table, headings, title, [sized[title] for sized in costs])
 
 
 if __name__ == "__main__":
