@@ -10,7 +10,7 @@ from rollcast.forecasting import forecast
 from rollcast.forecasting.series.gaps import fill_gaps
 
 
-def main() -> None:
+def fill_caches() -> None:
     """A forecast compiles the default models' kernels, and its chart lists the machine's fonts."""
     months = pd.date_range("2020-01", periods=60, freq="MS")
     sales = np.random.default_rng(0).normal(100, 5, len(months))
@@ -20,4 +20,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    fill_caches()

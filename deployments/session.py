@@ -31,7 +31,7 @@ def open_workspace(workspace: Path, *, log: str) -> None:
 
 
 @contextmanager
-def flow_session(workspace: Path) -> Iterator[None]:
+def flow_session(workspace: Path, *, trains_defaults: bool = False) -> Iterator[None]:
     """Use the user's Prefect server, else that of `rollcast serve`, else one for this run.
 
     Prefect reads its settings on import, so import flows inside this block.
@@ -51,8 +51,8 @@ def flow_session(workspace: Path) -> Iterator[None]:
         os.environ |= served
         with lasting_objects():
             _load_while_the_server_starts(workspace)
-            if private and is_new:
-                _load_while_its_store_is_created()
+        if private and is_new and trains_defaults:
+            _rehearse_while_its_store_is_created()
         if private:
             private.wait_until_ready()
         else:
@@ -108,13 +108,16 @@ def _load_while_the_server_starts(workspace: Path) -> None:
             open_store(workspace)
 
 
-def _load_while_its_store_is_created() -> None:
-    """That takes seconds more: time for what a first run would load only when it got there."""
-    import statsmodels.tsa.seasonal  # noqa: F401
+def _rehearse_while_its_store_is_created() -> None:
+    """That takes seconds more: time for what a first run would load or compile later."""
+    with lasting_objects():
+        import statsmodels.tsa.seasonal  # noqa: F401
 
-    import rollcast.flows.retrain
-    import rollcast.forecasting.publishing.report
-    import rollcast.forecasting.publishing.workbook  # noqa: F401
+        import rollcast.flows.retrain
+        import rollcast.forecasting.publishing.report
+        import rollcast.forecasting.publishing.workbook  # noqa: F401
+        from rollcast.deployments.compiling import fill_caches
+    fill_caches()
 
 
 def _deliver_records() -> None:

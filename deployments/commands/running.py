@@ -73,7 +73,8 @@ def backtest(
 def run_flow(name: str, request: "Request", **parameters: Any) -> None:
     from rollcast.deployments.session import flow_session
 
-    with flow_session(Path(request.settings.workspace)):
+    trains_defaults = name in ("retrain", "backtest") and not request.settings.models
+    with flow_session(Path(request.settings.workspace), trains_defaults=trains_defaults):
         from rollcast.flows.launch import launch
 
         flow = getattr(import_module(f"rollcast.flows.{name}"), name)
