@@ -102,6 +102,9 @@ def _is_simple(kind: pa.DataType) -> bool:
 
 
 def _as_cells(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    if pa.types.is_dictionary(cells.type):
+        # Narrow codes would overflow when files with different texts are joined.
+        return cells.cast(pa.dictionary(pa.int32(), cells.type.value_type))
     if pa.types.is_decimal(cells.type):
         # Arrow's own cast to a float can be off in the last digit.
         return cells.cast(pa.string())

@@ -58,3 +58,12 @@ def test_a_column_that_only_one_file_has(tmp_path):
     roles = {"keys": ["shop"], "time": ["month"], "value": "sales", "aggregate": "sum"}
     panel = ingest(DataSettings(data=str(tmp_path), **roles)).panel
     np.testing.assert_array_equal(panel.values, VALUES)
+
+
+def test_files_whose_categories_together_outgrow_a_byte(tmp_path):
+    for shop, table in texts().groupby("shop"):
+        shops = pd.Categorical(table["shop"], [shop, *(f"{shop}{n}" for n in range(119))])
+        table.assign(shop=shops).to_parquet(tmp_path / f"{shop}.parquet", index=False)
+    roles = {"keys": ["shop"], "time": ["month"], "value": "sales"}
+    panel = ingest(DataSettings(data=str(tmp_path), **roles)).panel
+    np.testing.assert_array_equal(panel.values, VALUES)
