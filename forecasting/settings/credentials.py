@@ -7,9 +7,11 @@ from urllib.parse import quote, unquote
 HIDDEN = "***"
 _LOGIN = re.compile(r"(?<=://)[^/\s]+@")
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:]*:(\S+)@")
-_OPTION = re.compile(
-    r"((?:password|passwd|pwd|secret|token|sig|signature|credential|accountkey)=)([^\s&;'\"]+)",
-    re.I,
+_NAMES = "password|passwd|pwd|secret|token|sig|signature|credential|accountkey"
+_OPTION = re.compile(rf"((?:{_NAMES})=)([^\s&;'\"]+)", re.I)
+# As a repr, JSON or YAML writes it.
+_FIELD = re.compile(
+    rf"((?:{_NAMES})['\"]? ?[=:] ?(?=['\"])|password: )('[^'\n]*'|\"[^\"\n]*\"|\S+)", re.I
 )
 _SECRET_VARIABLE = re.compile(r"(PASSWORD|SECRET|TOKEN|_KEY|_KEY_ID|_AUTH|_STRING)$")
 # A shorter value of such a variable is a switch, such as "false".
@@ -18,7 +20,8 @@ _SHORTEST_SECRET = 6
 
 def redacted(text: str) -> str:
     """Without the logins and secret options of addresses, or any secret of the environment."""
-    text = _OPTION.sub(rf"\1{HIDDEN}", _LOGIN.sub(f"{HIDDEN}@", text))
+    text = _PASSWORD_IN_URL.sub(f"://{HIDDEN}@", _LOGIN.sub(f"{HIDDEN}@", text))
+    text = _FIELD.sub(rf"\1{HIDDEN}", _OPTION.sub(rf"\1{HIDDEN}", text))
     for secret in sorted(_secrets(), key=len, reverse=True):
         text = re.sub(rf"(?<!\w){re.escape(secret)}(?!\w)", HIDDEN, text)
     return text

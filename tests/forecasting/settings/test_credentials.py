@@ -12,6 +12,11 @@ from rollcast.forecasting.settings.credentials import redacted, without_login
         ("http://127.0.0.1/api?token=abc&x=1", "http://127.0.0.1/api?token=***&x=1"),
         ("https://a.example/b?sv=1&sig=abc%3D", "https://a.example/b?sv=1&sig=***"),
         ("AccountName=a;AccountKey=abc==;x=1", "AccountName=a;AccountKey=***;x=1"),
+        ("to postgresql://me:ab/cd@db/x failed", "to postgresql://***@db/x failed"),
+        ("connect(user='me', password='hunter 2')", "connect(user='me', password=***)"),
+        ('{"token": "abc", "port": 1}', '{"token": ***, "port": 1}'),
+        ("password: hunter2 was refused", "password: *** was refused"),
+        ("Unexpected token: end of file", "Unexpected token: end of file"),
         ("models:/sales@champion", "models:/sales@champion"),
     ],
 )
