@@ -1,5 +1,7 @@
 import pickle
 import tempfile
+from types import SimpleNamespace
+from weakref import WeakSet
 
 import numpy as np
 import psutil
@@ -12,6 +14,7 @@ from rollcast.forecasting.spilling import let_go, spilled
 @pytest.fixture(autouse=True)
 def spill_everything(monkeypatch, tmp_path):
     monkeypatch.setattr(spilling, "LEAST_BYTES", 1)
+    monkeypatch.setattr(spilling, "_maps", WeakSet())
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
 
 
@@ -38,6 +41,18 @@ def test_the_file_has_no_name_and_lasts_as_long_as_any_view(tmp_path):
     assert files_mapped_from(tmp_path)[0].rss == 0
     del row
     assert not files_mapped_from(tmp_path)
+
+
+def test_most_of_a_small_disk_is_left_for_the_publication(monkeypatch):
+    kept = []
+
+    def usage(folder):
+        return SimpleNamespace(free=30_000 - sum(a.nbytes for a in kept if not a.flags.writeable))
+
+    monkeypatch.setattr(spilling.shutil, "disk_usage", usage)
+    for _ in range(5):
+        kept.append(spilled(np.ones(500)))
+    assert [array.flags.writeable for array in kept] == [False, False, True, True, True]
 
 
 def test_without_temporary_space_the_array_stays_in_memory(monkeypatch, tmp_path):
