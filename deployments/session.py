@@ -51,8 +51,8 @@ def flow_session(workspace: Path, *, trains_defaults: bool = False) -> Iterator[
         os.environ |= served
         with lasting_objects():
             _load_while_the_server_starts(workspace)
-        if private and is_new and trains_defaults:
-            _rehearse_while_its_store_is_created()
+        if private and is_new:
+            _load_while_its_store_is_created(rehearse=trains_defaults)
         if private:
             private.wait_until_ready()
         else:
@@ -108,7 +108,7 @@ def _load_while_the_server_starts(workspace: Path) -> None:
             open_store(workspace)
 
 
-def _rehearse_while_its_store_is_created() -> None:
+def _load_while_its_store_is_created(*, rehearse: bool) -> None:
     """That takes seconds more: time for what a first run would load or compile later."""
     with lasting_objects():
         import statsmodels.tsa.seasonal  # noqa: F401
@@ -116,8 +116,13 @@ def _rehearse_while_its_store_is_created() -> None:
         import rollcast.flows.retrain
         import rollcast.forecasting.publishing.report
         import rollcast.forecasting.publishing.workbook  # noqa: F401
+    if rehearse:
         from rollcast.deployments.compiling import fill_caches
-    fill_caches()
+
+        terminal.note("Setting up the workspace and the models. Later runs start sooner.")
+        # The flow meets any fault again, and knows what it means for the run.
+        with suppress(Exception):
+            fill_caches()
 
 
 def _deliver_records() -> None:
