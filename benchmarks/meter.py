@@ -5,6 +5,7 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from itertools import count, takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import NamedTuple
@@ -24,10 +25,12 @@ class Cost(NamedTuple):
 
 def watched(process: psutil.Process, running: Callable[[], bool]) -> Cost:
     """Until `running` is false. Memory is that of the process and its descendants together."""
-    started, peak = time.perf_counter(), 0
-    while running():
+    started, peak, family = time.perf_counter(), 0, [process]
+    for tick in takewhile(lambda _: running(), count()):
         with suppress(psutil.NoSuchProcess):
-            family = [process, *process.children(recursive=True)]
+            # Listing them at every tick would take a tenth of a core from what is measured.
+            if tick % 10 == 0:
+                family = [process, *process.children(recursive=True)]
             peak = max(peak, sum(member.memory_info().rss for member in family))
         time.sleep(0.05)
     return Cost(time.perf_counter() - started, peak / 1e9)

@@ -6,10 +6,12 @@ Raubitzek and Neubauer, Entropy 2021, 23, 1424. It gives no step RMSE for writin
 import numpy as np
 import pandas as pd
 
+from benchmarks.harness import markdown, put_in_docs
 from benchmarks.panels import data_file
 from rollcast.forecasting.studies.baselines import plan_study, run_baselines, score_baselines
 
 SERIES = ("airline", "quebec_cars", "nottingham_temperature", "champagne", "writing_paper")
+TITLES = ("airline", "Quebec cars", "Nottingham", "champagne", "writing paper")
 PUBLISHED = {
     ("lstm", "train"): (0.04987, 0.09735, 0.06874, 0.07971, 0.07084),
     ("lstm", "test"): (0.08960, 0.11494, 0.06193, 0.07008, 0.22353),
@@ -23,14 +25,12 @@ PUBLISHED = {
 }
 
 
-def _print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|")
-
-
 def _against(ours: float, published: float) -> str:
     if np.isnan(published):
         return f"{ours:.3f}"
-    return f"{ours:.3f} / {published:.3f} = {ours / published:.2f}"
+    ratio = round(ours / published, 2)
+    bold = "**" * bool(ratio > 1.2)
+    return f"{ours:.3f} / {published:.3f} = {bold}{ratio:.2f}{bold}"
 
 
 def main() -> None:
@@ -41,16 +41,20 @@ def main() -> None:
     )
     paper, honest = (scores[scores["protocol"] == name] for name in ("paper", "no_peeking"))
 
-    _print_row("paper's protocol", *SERIES)
-    _print_row(*["---"] * (len(SERIES) + 1))
-    for (model, part), published in PUBLISHED.items():
-        ours = paper.loc[paper["model"] == model, part]
-        _print_row(f"{model} {part}", *map(_against, ours, published))
-    print()
-    _print_row("no peeking: test, step", *SERIES)
-    _print_row(*["---"] * (len(SERIES) + 1))
-    for model, rows in honest.groupby("model", sort=False):
-        _print_row(str(model), *(f"{row.test:.3f}, {row.step:.3f}" for row in rows.itertuples()))
+    ratios = [
+        (f"{model.upper()} {part}", *map(_against, paper[paper["model"] == model][part], published))
+        for (model, part), published in PUBLISHED.items()
+    ]
+    errors = [
+        (f"`{model}`", *(f"{row.test:.3f}, {row.step:.3f}" for row in rows.itertuples()))
+        for model, rows in honest.groupby("model", sort=False)
+    ]
+    tables = {
+        "baselines": markdown(pd.DataFrame(ratios, columns=["paper's protocol", *TITLES])),
+        "honest": markdown(pd.DataFrame(errors, columns=["no peeking: test, step", *TITLES])),
+    }
+    print(*tables.values(), sep="\n\n")
+    put_in_docs(**tables)
 
 
 if __name__ == "__main__":
