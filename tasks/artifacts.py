@@ -16,6 +16,7 @@ from rollcast.tasks.links import download_links
 # More would overprint on a laptop. MLflow and leaderboard.csv have them all.
 _DECISIVE = {
     "model": "model",
+    "source": "source",
     "rmse": "RMSE",
     "rmse_vs_seasonal_naive": "against seasonal naive",
     "wape": "WAPE",

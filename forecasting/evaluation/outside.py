@@ -48,7 +48,7 @@ class Outside:
                 metrics["rmse_vs_seasonal_naive"] = ratio(metrics["rmse"], reference)
                 figures = {metric: float(value) for metric, value in metrics.items()}
                 board.append({"model": name, "source": source, **figures})
-        table = pd.DataFrame(board).assign(points=int((~np.isnan(actuals)).sum()))
+        table = pd.DataFrame(board).assign(points=int((~np.isnan(actuals)).sum()), status="ok")
         order = of_means(evaluation.windows.metric)
         return table.sort_values(order, kind="stable", ignore_index=True)
 

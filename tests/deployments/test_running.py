@@ -124,6 +124,21 @@ def test_forecast_then_history_then_rollback(folder, first_runs):
 
 @pytest.mark.slow
 @pytest.mark.ci
+def test_a_backtest_against_outside_forecasts_ends_with_both_on_one_leaderboard(tmp_path):
+    sales = write_sales(tmp_path)
+    (time,) = sales.columns.drop(["item", "sales"])
+    cutoff = sorted(set(sales[time]))[-4]
+    known = sales[sales[time] > cutoff].rename(columns={"sales": "hindsight", time: "period"})
+    known.assign(cutoff=cutoff).to_csv(tmp_path / "theirs.csv", index=False)
+    done = rollcast("backtest", "sales.csv", *QUICK, "--against", "theirs.csv", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"^hindsight +outside +0\b.*\n.* rollcast ", done.stdout, re.M), done.stdout
+    ((page,),) = prefect_rows(tmp_path, "SELECT data FROM artifact WHERE key LIKE '%leaderboard'")
+    assert "| hindsight | outside |" in page
+
+
+@pytest.mark.slow
+@pytest.mark.ci
 def test_a_prefect_server_that_is_named_but_down_gets_a_clear_message(folder, first_runs):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
