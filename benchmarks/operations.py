@@ -67,7 +67,7 @@ def commands(folder: Path, times: int) -> Costs:
     with served(folder) as server:
         for flow in ("forecast", "backtest", "rollback"):
             yield f"`{flow}`, served", served_run(server, folder.name, flow)
-    yield "`run --dask local`", rollcast("run", "--dask", "local")
+    yield "`run --dask local`", rollcast("run", "--force", "--dask", "local")
 
 
 def history(folder: Path, times: int) -> Costs:
