@@ -132,15 +132,16 @@ def _plain(column: Column, decimal: DecimalMark | None) -> Numbers | None:
         return Numbers(column.cells.cast(pa.float64(), safe=False).to_numpy(), decimal)
     if decimal == "comma" or not column.is_text:
         return None
+    cells = column.plain_cells
     if decimal is None:
         if any(
             "." in text and not re.fullmatch(_GRAMMARS["comma"], text) for text in column.sample
         ):
             decimal = "point"
-        elif pc.any(pc.match_substring(column.plain_cells, ".")).as_py():
+        elif pc.any(pc.match_substring(cells, ".")).as_py():
             return None
     try:
-        return Numbers(column.plain_cells.cast(pa.float64()).to_numpy(), decimal)
+        return Numbers(cells.cast(pa.float64()).to_numpy(), decimal)
     except pa.ArrowInvalid:
         return None
 

@@ -120,7 +120,8 @@ def _past_forecasts(views: Views, rows: Ints, origin: int) -> Iterator[Line]:
 def _explanations(views: Views, decomposition: Decomposition | None, rows: Ints) -> Iterator[Line]:
     result, panel = views.result, views.result.panel
     for name, part in result.wide_parts.items():
-        if (live := np.where(panel.live[:, None], part, np.nan))[panel.live].any():
+        if part[panel.live].any():
+            live = np.where(panel.live[:, None], part, np.nan)
             yield Line("part", views.pick(live, rows), panel.length, _PARTS.get(name, name))
     for name, driver in list(panel.drivers.items())[:DRIVERS_SHOWN]:
         each = np.broadcast_to(driver, (len(panel), driver.shape[1]))
